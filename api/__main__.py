@@ -1,0 +1,3 @@
+from shotbook.jobs.cli import main
+
+raise SystemExit(main())

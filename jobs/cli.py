@@ -1,0 +1,148 @@
+"""The command line. Each command imports its twin only when it runs, so that --help is instant."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import shotbook
+from shotbook import ShotbookError
+
+SUPPRESS = argparse.SUPPRESS
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(_parser().parse_args(arguments))
+    try:
+        return options.pop("run")(**options) or 0
+    except ShotbookError as error:
+        print(f"shotbook: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("shotbook: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # As under `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="shotbook", description="Sports video in, Parquet tables out.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Callable[..., int | None], about: str) -> Callable[..., Any]:
+        # An option that is not given is not passed on, so its default stands once, in the Python twin.
+        name = run.__name__.lstrip("_")
+        subparser = commands.add_parser(name, help=about, description=about, argument_default=SUPPRESS)
+        subparser.set_defaults(run=run)
+        return subparser.add_argument
+
+    many: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    data = many | {"required": True, "metavar": "DIR", "help": "folders to search for labelled sets"}
+    out: dict[str, Any] = {"required": True, "metavar": "DIR", "help": "where the results go"}
+    weights = many | {"metavar": "PATH", "help": "weights files, or folders of them, in place of the shipped ones"}
+    cpus: dict[str, Any] = {"type": int, "metavar": "N", "help": "CPUs for the embedded Ray (default: all)"}
+
+    add = command(_demo, "Render a short match, analyse it, and write an overlay video.")
+    add("--out", metavar="DIR", help="where the results go (default: shotbook-demo)")
+
+    add = command(_analyze, "Turn videos into tables of rallies, shots, players and shuttle positions.")
+    add("inputs", nargs="+", metavar="INPUT", help="videos, pictures, or folders of them")
+    add("--out", **out)
+    add("--sport", help="default: badminton")
+    add("--weights", **weights)
+    add("--cpus", **cpus)
+
+    add = command(_query, "Run SQL on the tables.")
+    add("results", metavar="DIR", help="the --out of analyze")
+    add("sql", metavar="SQL")
+    add("--format", choices=["table", "csv", "json"], default="table")
+
+    add = command(_train, "Train one model.")
+    add("model", metavar="MODEL", help="shuttle, detector, pose or hits")
+    add("--data", **data)
+    add("--out", **out)
+    add("--max-minutes", type=float, metavar="N", help="fit the training schedule into this time")
+    add("--steps", type=int, metavar="N", help="default: the model's own")
+    add("--hold-out", **many, metavar="GROUP", help="venues or sets to leave out")
+    add("--scratch", action="store_true", help="start anew, not from trained weights")
+    add("--weights", **weights)
+    add("--set", **many, dest="settings", type=_setting, metavar="NAME=JSON", help="a setting of the network")
+    add("--learning-rate", type=float, metavar="RATE")
+    add("--seed", type=int, metavar="N")
+    add("--cpus", **cpus)
+
+    add = command(_evaluate, "Score a model, or a sport's whole analysis, on labelled data.")
+    add("target", metavar="MODEL|SPORT")
+    add("--data", **data)
+    add("--groups", **many, metavar="GROUP", help="score only these venues or sets")
+    add("--weights", **weights)
+
+    add = command(_models, "List the shipped models.")
+    add("--download", action="store_true", help="fetch the hub models that training from scratch needs")
+
+    add = command(_label, "Model-label people, rackets and poses in footage, for training.")
+    add("--data", **data | {"help": "videos, pictures, or folders of them"})
+    add("--out", **out)
+    add("--blazepose", required=True, metavar="FILE", help="pose_landmark_full.tflite")
+    add("--pictures", type=int, metavar="N", help="how many frames get boxes (default: 100)")
+
+    add = command(_simulate, "Render badminton clips with known truth, for training and tests.")
+    add("--out", **out)
+    add("--clips", type=int, metavar="N", help="default: 12")
+    add("--rallies", type=int, metavar="N", help="in each clip (default: 1)")
+    add("--seed", type=int, metavar="N")
+    return parser
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, value = text.split("=", 1)
+    return name, json.loads(value)
+
+
+def _demo(**options: Any) -> int:
+    from shotbook.jobs.display import print_demo
+
+    result = shotbook.demo(**options, progress=True)
+    print_demo(result)
+    return result.summary.exit_code
+
+
+def _analyze(**options: Any) -> int:
+    from shotbook.jobs.display import print_summary
+
+    summary = shotbook.analyze(**options, progress=True)
+    print_summary(summary)
+    return summary.exit_code
+
+
+def _query(results: str, sql: str, format: str) -> None:
+    from shotbook.jobs.display import print_rows
+
+    print_rows(shotbook.query(results, sql), format)
+
+
+def _train(settings: Sequence[tuple[str, Any]] = (), **options: Any) -> None:
+    print(f"Weights: {shotbook.train(**options, settings=dict(settings))}")
+
+
+def _evaluate(**options: Any) -> None:
+    from shotbook.jobs.display import print_rows
+
+    print_rows(shotbook.evaluate(**options), "table")
+
+
+def _models(**options: Any) -> None:
+    from shotbook.jobs.display import print_rows
+
+    print_rows(shotbook.list_models(**options), "table")
+
+
+def _label(**options: Any) -> None:
+    print(f"{shotbook.label(**options)} pictures model-labelled in {options['out']}")
+
+
+def _simulate(**options: Any) -> None:
+    print(f"Clips and their truth: {shotbook.simulate(**options)}")

@@ -1,0 +1,24 @@
+"""`shotbook label`: model-label footage with the teachers."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+
+from shotbook import ShotbookError
+from shotbook.pipeline.cluster import output_folder
+from shotbook.pipeline.inputs import StrPath, as_paths, find_media
+
+
+def label(data: StrPath | Iterable[StrPath], out: StrPath, *, blazepose: StrPath, pictures: int = 100) -> int:
+    """Write a COCO set of people, rackets and poses to `out`, and return its number of images.
+
+    `pictures` frames, spread evenly over the files, get boxes. In video, poses are then followed
+    through the next frames, which costs little. `blazepose` is `pose_landmark_full.tflite`.
+    """
+    if not (find_spec("transformers") and find_spec("openvino")):
+        raise ShotbookError("labelling needs the teachers: install shotbook with its [teachers] extra")
+    from shotbook.tune.labelling import label_footage
+
+    files = find_media(as_paths(data))
+    if not files:
+        raise ShotbookError("no videos or pictures under --data")
+    return label_footage(files, output_folder(out, must_be_empty=True), as_paths(blazepose)[0], pictures)

@@ -1,0 +1,1 @@
+"""Networks and their shipped weights: tensors in, tensors out."""

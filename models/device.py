@@ -1,0 +1,46 @@
+"""Where networks run, and in what precision."""
+
+import os
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+from shotbook import ShotbookError
+
+PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    dtype: torch.dtype
+
+    def batch_size(self, on_cpu: int) -> int:
+        """A CPU is fastest while a batch fits its cache; a GPU wants far more."""
+        return on_cpu * (16 if self.name == "cuda" else 1)
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.name, self.dtype, enabled=self.dtype != torch.float32)
+
+    def for_inference(self, network: nn.Module) -> nn.Module:
+        """Fold batch norms into their convolutions, and move the network here."""
+        for module in list(network.eval().modules()):
+            children = list(module.named_children())
+            for (name, layer), (norm_name, norm) in zip(children, children[1:]):
+                if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                    setattr(module, name, nn.utils.fuse_conv_bn_eval(layer, norm))
+                    setattr(module, norm_name, nn.Identity())
+        return network.to(self.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def best_device() -> Device:
+    """A GPU in half precision, or the CPU in bf16 where it has the instructions. SHOTBOOK_PRECISION overrides."""
+    if torch.cuda.is_available():
+        name, fastest = "cuda", "fp16"
+    else:
+        name, fastest = "cpu", "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+    precision = os.environ.get("SHOTBOOK_PRECISION", fastest)
+    if precision not in PRECISIONS:
+        raise ShotbookError(f"SHOTBOOK_PRECISION is {precision!r}; it takes {', '.join(PRECISIONS)}")
+    return Device(name, PRECISIONS[precision])

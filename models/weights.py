@@ -1,0 +1,74 @@
+"""Weights files: safetensors, so loading one runs no code, with the network's settings in the metadata."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from safetensors import SafetensorError, safe_open
+
+from shotbook import ShotbookError
+
+if TYPE_CHECKING:
+    from torch import nn
+
+SHIPPED = Path(__file__).parent / "weights"
+MODELS = ("shuttle", "detector", "pose", "hits")
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Weights:
+    model: str
+    path: Path
+    digest: str
+    settings: dict[str, Any]  # The arguments of the network's constructor.
+    groups: list[str]  # Every venue or set that these weights have been trained on.
+
+    def load(self) -> "nn.Module":
+        from safetensors.torch import load_file
+
+        network = build_network(self.model, self.settings)
+        network.load_state_dict(load_file(self.path))
+        return network.eval()
+
+
+def build_network(model: str, settings: dict[str, Any]) -> "nn.Module":
+    return import_module(f"shotbook.models.{model}").Network(**settings)
+
+
+def read_weights(path: Path) -> Weights:
+    try:
+        with safe_open(path, "numpy") as file:
+            about = json.loads((file.metadata() or {})["shotbook"])
+    except (OSError, SafetensorError, KeyError) as error:
+        raise ShotbookError(f"{path}: not weights made by `shotbook train` ({error})") from error
+    if about["format"] > FORMAT_VERSION:
+        raise ShotbookError(f"{path}: these weights need a newer shotbook")
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+    return Weights(about["model"], path, digest, about["settings"], about["groups"])
+
+
+def choose_weights(models: tuple[str, ...], given: list[Path]) -> dict[str, Weights]:
+    """For each model the last given weights, or else the shipped ones. A folder stands for the weights in it."""
+    chosen = {}
+    for path in given:
+        files = sorted(path.glob("*.safetensors")) if path.is_dir() else [path]
+        if not files:
+            raise ShotbookError(f"{path}: no .safetensors weights in this folder")
+        chosen.update({weights.model: weights for weights in map(read_weights, files)})
+    return {model: chosen.get(model) or read_weights(SHIPPED / f"{model}.safetensors") for model in models}
+
+
+def save_weights(path: Path, model: str, network: "nn.Module", settings: dict[str, Any], groups: list[str]) -> None:
+    from safetensors.torch import save_file
+
+    # Matrices are nearly all of the size, and lose nothing that matters in half precision.
+    tensors = {
+        name: (value.half() if value.ndim > 1 else value).cpu().contiguous()
+        for name, value in network.state_dict().items()
+    }
+    about = {"format": FORMAT_VERSION, "model": model, "settings": settings, "groups": groups}
+    save_file(tensors, path, {"shotbook": json.dumps(about)})

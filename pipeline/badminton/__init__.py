@@ -1,0 +1,1 @@
+"""Badminton: the court, the players, the shuttle and the hits."""

@@ -1,0 +1,29 @@
+"""The court in metres: x from the left sideline, y from the far baseline towards the camera, z up."""
+
+import numpy as np
+
+WIDTH_M = 6.1
+LENGTH_M = 13.4
+NET_Y_M = LENGTH_M / 2
+POST_HEIGHT_M = 1.55
+NET_CENTRE_HEIGHT_M = 1.524
+LINE_WIDTH_M = 0.04
+
+# The middles of the painted lines.
+CROSS_LINES_Y_M = (0.02, 0.78, 4.70, 8.70, 12.62, 13.38)
+SIDELINES_X_M = (0.02, 0.48, 5.62, 6.08)
+LINES_M = np.array(
+    [[(0, y), (WIDTH_M, y)] for y in CROSS_LINES_Y_M]
+    + [[(x, 0), (x, LENGTH_M)] for x in SIDELINES_X_M]
+    + [[(WIDTH_M / 2, 0), (WIDTH_M / 2, 4.70)], [(WIDTH_M / 2, 8.70), (WIDTH_M / 2, LENGTH_M)]]
+)
+# Far left, far right, near left, near right.
+CORNERS_M = np.array([(0, 0), (WIDTH_M, 0), (0, LENGTH_M), (WIDTH_M, LENGTH_M)])
+SIDES = ("far", "near")
+
+
+def net_top_m(points: int) -> np.ndarray:
+    """Points along the top of the net, from the left post to the right."""
+    across = np.linspace(-1, 1, points)
+    height_m = NET_CENTRE_HEIGHT_M + (POST_HEIGHT_M - NET_CENTRE_HEIGHT_M) * across**2
+    return np.c_[(across + 1) * WIDTH_M / 2, np.full(points, NET_Y_M), height_m]

@@ -1,0 +1,1 @@
+"""Simulated singles matches with known truth, for the demo, tests and training."""

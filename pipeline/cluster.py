@@ -1,0 +1,135 @@
+"""Join a Ray cluster, or start an embedded Ray that stays on this machine."""
+
+import logging
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from shotbook import ShotbookError
+from shotbook.pipeline.inputs import StrPath, local_path
+
+WORKER_ENVIRONMENT = {
+    # glibc hands each large freed block back to the kernel, and a network then spends a third of its
+    # time in page faults. These keep the blocks in the process.
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    "OPENBLAS_NUM_THREADS": "1",
+}
+# Ray keeps the first token that it reads, so every embedded Ray of this process shares one.
+_TOKEN = secrets.token_hex(32)
+
+
+def under_ray_job() -> bool:
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def output_folder(name: StrPath, *, must_be_empty: bool = False) -> Path:
+    """Make the folder for a command's results."""
+    if under_ray_job() and not Path(name).expanduser().is_absolute():
+        raise ShotbookError(f"{name}: a Ray job's working folder is temporary, so --out must be an absolute path")
+    folder = local_path(name)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ShotbookError(f"{folder}: cannot make the output folder: {error.strerror}") from error
+    if must_be_empty and any(folder.iterdir()):
+        raise ShotbookError(f"{folder}: the folder is not empty, and files in it could be overwritten")
+    return folder
+
+
+@contextmanager
+def ray_session(log_file: Path, cpus: int | None = None) -> Iterator[None]:
+    """Be connected to Ray, with its chatter sent to log_file. A Ray that the caller started is left running."""
+    if cpus is not None and cpus < 1:
+        raise ShotbookError(f"--cpus is {cpus}; it must be 1 or more")
+    joining = bool(os.environ.get("RAY_ADDRESS", "local") != "local" or under_ray_job())
+    # Ray reads some of these when it is imported.
+    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+    with _environment(settings | ({} if joining else {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"})):
+        import ray
+        import ray.data
+
+        with _logs_to(log_file):
+            if ray.is_initialized():
+                yield
+                return
+            with _joined() if joining else _embedded(cpus):
+                yield
+
+
+@contextmanager
+def _joined() -> Iterator[None]:
+    import ray
+
+    try:
+        ray.init(configure_logging=False, log_to_driver=False)
+    except ConnectionError as error:
+        raise ShotbookError(f"cannot join the Ray cluster at {os.environ.get('RAY_ADDRESS')}: {error}") from error
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _embedded(cpus: int | None) -> Iterator[None]:
+    import ray
+
+    real_home = str(Path.home())
+    security = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": _TOKEN}
+    with tempfile.TemporaryDirectory(prefix="shotbook") as home, _environment(security | WORKER_ENVIRONMENT):
+        # Ray asks three cloud metadata addresses who they are, unless it finds this file in HOME.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        try:
+            with _environment({"HOME": home}):
+                ray.init(
+                    address="local",
+                    num_cpus=cpus or _usable_cpus(),
+                    object_store_memory=256 * 2**20,  # Only small rows pass through it.
+                    include_dashboard=False,
+                    configure_logging=False,
+                    log_to_driver=False,
+                    runtime_env={"env_vars": {"HOME": real_home}},
+                )
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _usable_cpus() -> int | None:
+    """Ray counts a container's CPUs by itself, but not an affinity mask's."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+    return allowed if allowed != os.cpu_count() else None
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
+def _logs_to(log_file: Path) -> Iterator[None]:
+    handler = logging.FileHandler(log_file, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    loggers = [logging.getLogger(name) for name in ("ray", "ray.data", "ray.train", "shotbook")]
+    before = [(logger.handlers, logger.propagate) for logger in loggers]
+    for logger in loggers:
+        logger.handlers, logger.propagate = [handler], False
+    try:
+        yield
+    finally:
+        for logger, state in zip(loggers, before):
+            logger.handlers, logger.propagate = state
+        handler.close()

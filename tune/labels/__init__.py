@@ -1,0 +1,1 @@
+"""Readers that find labelled sets under the folders given as --data."""

@@ -1,0 +1,56 @@
+"""Groups are what a hold-out names. For badminton they are venues, as matches at one venue share a camera."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from shotbook import ShotbookError
+from shotbook.models.weights import Weights
+from shotbook.tune.labels.sheets import read_sheet
+
+SIMULATED = "simulated"
+# ShuttleSet names its matches by event.
+VENUE_OF_EVENT = {
+    "thailand_open": "Bangkok",
+    "world_tour_finals_2020": "Bangkok",
+    "world_tour_finals_2022": "Bangkok",
+    "world_championships_2022": "Tokyo",
+    "indonesia_open_2022": "Jakarta",
+    "indonesia_masters_2022": "Jakarta",
+    "denmark_open": "Odense",
+    "england_open": "Birmingham",
+    "korea_open": "Suncheon",
+    "korea_masters": "Gwangju",
+    "india_open": "Delhi",
+}
+
+
+def venue_of_match(name: str) -> str:
+    return next((venue for event, venue in VENUE_OF_EVENT.items() if event in name.lower()), name)
+
+
+@cache
+def _venues(folder: Path) -> dict[str, str]:
+    if not (folder / "clips.csv").exists():
+        return {}
+    sheet = read_sheet(folder / "clips.csv", text=["clip", "venue"])
+    return dict(zip(sheet["clip"], sheet["venue"]))
+
+
+def group_of_file(path: Path) -> str:
+    """The file's venue in the `clips.csv` beside it, or else its set: the folder, or its parent, with a README."""
+    folder = next((folder for folder in path.parents[:2] if (folder / "README.md").exists()), path.parent)
+    return _venues(path.parent).get(path.stem, folder.name)
+
+
+def in_groups(group: str, names: Iterable[str]) -> bool:
+    """`Jakarta` names `Jakarta` and also its floors, `Jakarta-red` and `Jakarta-blue`."""
+    return any(f"{group}-".casefold().startswith(f"{name}-".casefold()) for name in names)
+
+
+def refuse_leak(weights: Weights, hold_out: Sequence[str]) -> None:
+    if seen := [group for group in weights.groups if in_groups(group, hold_out)]:
+        raise ShotbookError(
+            f"{weights.path}: trained on {', '.join(seen)}, which is held out; "
+            "train with --scratch, or give --weights that have not seen it"
+        )

@@ -1,0 +1,45 @@
+"""The one reader of label sheets."""
+
+import gzip
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from shotbook import ShotbookError
+
+
+class MissingColumnsError(ShotbookError):
+    pass
+
+
+def read_sheet(path: Path, *, numbers: Sequence[str] = (), text: Sequence[str] = ()) -> pd.DataFrame:
+    """The named columns of a CSV file, whatever its separator, letter case, empty rows or title lines."""
+    wanted = {name.casefold(): name for name in (*text, *numbers)}
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            lines = file.read().splitlines()
+        header = next(
+            index
+            for index, line in enumerate(lines)
+            if set(wanted) <= {cell.strip(' "').casefold() for cell in re.split("[,;\t|]", line)}
+        )
+        separator = max(",;\t|", key=lines[header].count)
+        body = io.StringIO("\n".join(lines[header:]))
+        sheet = pd.read_csv(body, sep=separator, dtype=str, skip_blank_lines=False, index_col=False)
+    except StopIteration:
+        raise MissingColumnsError(f"{path}: no header row has the columns {', '.join(wanted.values())}") from None
+    except (OSError, ValueError) as error:
+        raise ShotbookError(f"{path}: {error}") from error
+    sheet = sheet.rename(columns=lambda name: wanted.get(name.strip().casefold()))[list(wanted.values())]
+    sheet = sheet.apply(lambda column: column.str.strip()).replace("", None).dropna(how="all")
+    for name in numbers:
+        cells = sheet[name] if separator == "," else sheet[name].str.replace(",", ".")
+        values = pd.to_numeric(cells, errors="coerce")
+        if (wrong := values.isna() & cells.notna()).any():
+            row = wrong.idxmax()
+            raise ShotbookError(f"{path}, line {header + row + 2}: {name} is {sheet[name][row]!r}, not a number")
+        sheet[name] = values
+    return sheet.reset_index(drop=True)

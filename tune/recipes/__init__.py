@@ -1,0 +1,1 @@
+"""One recipe for each trainable model: its data, network, loss and score."""
