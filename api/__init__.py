@@ -13,7 +13,17 @@ if TYPE_CHECKING:
     from shotbook.jobs.simulate import simulate
     from shotbook.jobs.train import train
 
-__all__ = ["ShotbookError", "analyze", "demo", "evaluate", "label", "list_models", "query", "simulate", "train"]
+__all__ = [
+    "ShotbookError",
+    "analyze",
+    "demo",
+    "evaluate",
+    "label",
+    "list_models",
+    "query",
+    "simulate",
+    "train",
+]
 
 
 class ShotbookError(Exception):

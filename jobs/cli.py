@@ -42,7 +42,10 @@ def _parser() -> argparse.ArgumentParser:
     many: dict[str, Any] = {"nargs": "+", "action": "extend"}
     data = many | {"required": True, "metavar": "DIR", "help": "folders to search for labelled sets"}
     out: dict[str, Any] = {"required": True, "metavar": "DIR", "help": "where the results go"}
-    weights = many | {"metavar": "PATH", "help": "weights files, or folders of them, in place of the shipped ones"}
+    weights = many | {
+        "metavar": "PATH",
+        "help": "weights files, or folders of them, in place of the shipped ones",
+    }
     cpus: dict[str, Any] = {"type": int, "metavar": "N", "help": "CPUs for the embedded Ray (default: all)"}
 
     add = command(_demo, "Render a short match, analyse it, and write an overlay video.")

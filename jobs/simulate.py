@@ -10,7 +10,13 @@ from shotbook.tune.simulated import write_simulated_set
 
 
 def simulate(
-    out: StrPath, *, clips: int = 12, rallies: int = 1, seed: int = 0, camera: Camera | None = None, fps: float = 30
+    out: StrPath,
+    *,
+    clips: int = 12,
+    rallies: int = 1,
+    seed: int = 0,
+    camera: Camera | None = None,
+    fps: float = 30,
 ) -> Path:
     """Write clips with their shuttle, shot, court and people truth to `out`, which `--data` then takes.
 

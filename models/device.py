@@ -2,12 +2,16 @@
 
 import os
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import nn
 
 from shotbook import ShotbookError
 
+Network = TypeVar("Network", bound=nn.Module)
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
@@ -16,18 +20,18 @@ class Device:
     name: str
     dtype: torch.dtype
 
-    def batch_size(self, on_cpu: int) -> int:
+    def batches(self, items: np.ndarray, on_cpu: int) -> list[np.ndarray]:
         """A CPU is fastest while a batch fits its cache; a GPU wants far more."""
-        return on_cpu * (16 if self.name == "cuda" else 1)
+        size = on_cpu * (16 if self.name == "cuda" else 1)
+        return [items[start : start + size] for start in range(0, len(items), size)]
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.name, self.dtype, enabled=self.dtype != torch.float32)
 
-    def for_inference(self, network: nn.Module) -> nn.Module:
+    def for_inference(self, network: Network) -> Network:
         """Fold batch norms into their convolutions, and move the network here."""
         for module in list(network.eval().modules()):
-            children = list(module.named_children())
-            for (name, layer), (norm_name, norm) in zip(children, children[1:]):
+            for (name, layer), (norm_name, norm) in pairwise(list(module.named_children())):
                 if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                     setattr(module, name, nn.utils.fuse_conv_bn_eval(layer, norm))
                     setattr(module, norm_name, nn.Identity())

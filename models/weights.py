@@ -62,7 +62,9 @@ def choose_weights(models: tuple[str, ...], given: list[Path]) -> dict[str, Weig
     return {model: chosen.get(model) or read_weights(SHIPPED / f"{model}.safetensors") for model in models}
 
 
-def save_weights(path: Path, model: str, network: "nn.Module", settings: dict[str, Any], groups: list[str]) -> None:
+def save_weights(
+    path: Path, model: str, network: "nn.Module", settings: dict[str, Any], groups: list[str]
+) -> None:
     from safetensors.torch import save_file
 
     # Matrices are nearly all of the size, and lose nothing that matters in half precision.

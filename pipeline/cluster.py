@@ -29,7 +29,9 @@ def under_ray_job() -> bool:
 def output_folder(name: StrPath, *, must_be_empty: bool = False) -> Path:
     """Make the folder for a command's results."""
     if under_ray_job() and not Path(name).expanduser().is_absolute():
-        raise ShotbookError(f"{name}: a Ray job's working folder is temporary, so --out must be an absolute path")
+        raise ShotbookError(
+            f"{name}: a Ray job's working folder is temporary, so --out must be an absolute path"
+        )
     folder = local_path(name)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -67,7 +69,9 @@ def _joined() -> Iterator[None]:
     try:
         ray.init(configure_logging=False, log_to_driver=False)
     except ConnectionError as error:
-        raise ShotbookError(f"cannot join the Ray cluster at {os.environ.get('RAY_ADDRESS')}: {error}") from error
+        raise ShotbookError(
+            f"cannot join the Ray cluster at {os.environ.get('RAY_ADDRESS')}: {error}"
+        ) from error
     try:
         yield
     finally:

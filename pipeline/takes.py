@@ -20,15 +20,13 @@ class Take:
 
     times_s: list[float] = field(default_factory=list)
     distinct_index: list[int] = field(default_factory=list)  # For each frame, its place in `greys`.
-    distinct_times_s: list[float] = field(default_factory=list)
     greys: list[np.ndarray] = field(default_factory=list)
     colours: list[Frame] = field(default_factory=list)  # About 15 a second, and always the first and last.
-    after_cut: bool = False
+    beside_cut: bool = False
 
     def add(self, frame: Frame, grey: np.ndarray, repeat: bool) -> None:
         if not repeat:
             self.greys.append(grey)
-            self.distinct_times_s.append(frame.time_s)
         self.times_s.append(frame.time_s)
         self.distinct_index.append(len(self.greys) - 1)
         if len(self.colours) > 1 and self.colours[-1].time_s - self.colours[-2].time_s < COLOUR_EVERY_S:
@@ -46,8 +44,9 @@ def split_takes(frames: Iterable[Frame]) -> Iterator[Take]:
             cut = strong > CUT_SHARE * change.size
             repeat = bool(strong <= 2 and np.count_nonzero(change > 12) < 40)
             if cut or frame.time_s - take.times_s[0] > MAX_TAKE_S or len(take.times_s) == MAX_TAKE_FRAMES:
+                take.beside_cut |= bool(cut)
                 yield take
-                take, repeat = Take(after_cut=bool(cut)), False
+                take, repeat = Take(beside_cut=bool(cut)), False
         take.add(frame, grey, repeat)
     if take.greys:
         yield take

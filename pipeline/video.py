@@ -84,7 +84,9 @@ def probe(path: Path | str) -> Video:
                 raise VideoError("the file holds no video stream")
             stream = container.streams.video[0]
             if max(stream.width, stream.height) > MAX_SIDE_PX:
-                raise VideoError(f"{stream.width}x{stream.height} is past the limit of {MAX_SIDE_PX} px a side")
+                raise VideoError(
+                    f"{stream.width}x{stream.height} is past the limit of {MAX_SIDE_PX} px a side"
+                )
             first = next(container.decode(stream), None)
             if first is None or stream.time_base is None:
                 raise VideoError("no frame could be decoded")
@@ -93,7 +95,9 @@ def probe(path: Path | str) -> Video:
             else:
                 duration_s = (container.duration or 0) / av.time_base
             if duration_s > MAX_DURATION_S:
-                raise VideoError(f"{duration_s / 3600:.0f} hours is past the limit of {MAX_DURATION_S // 3600}")
+                raise VideoError(
+                    f"{duration_s / 3600:.0f} hours is past the limit of {MAX_DURATION_S // 3600}"
+                )
             turns = round(first.rotation / 90) % 4
             size = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
             width, height = size[::-1] if turns % 2 else size

@@ -45,7 +45,12 @@ def fit(plan: Plan, recipe: Recipe, folder: Path, on_report: Callable[[dict[str,
     reports = Queue(actor_options={"num_cpus": 0})
     trainer = TorchTrainer(
         _train,
-        train_loop_config={"plan": plan, "recipe": ray.put(recipe), "reports": reports, "threads": int(node_cpus)},
+        train_loop_config={
+            "plan": plan,
+            "recipe": ray.put(recipe),
+            "reports": reports,
+            "threads": int(node_cpus),
+        },
         scaling_config=ray.train.ScalingConfig(
             num_workers=1, use_gpu="GPU" in resources, resources_per_worker={"CPU": 0.4}
         ),
@@ -111,6 +116,8 @@ def _train(config: dict[str, Any]) -> None:
             report["data_share"] = waited_s / (now_s - started_s)
             config["reports"].put(report)
             with tempfile.TemporaryDirectory() as folder:
-                save_weights(Path(folder, f"{plan.model}.safetensors"), plan.model, network, plan.settings, plan.groups)
+                save_weights(
+                    Path(folder, f"{plan.model}.safetensors"), plan.model, network, plan.settings, plan.groups
+                )
                 ray.train.report(report, ray.train.Checkpoint.from_directory(folder))
             reported_s, losses = now_s, []

@@ -1,1 +1,3 @@
 """Badminton: the court, the players, the shuttle and the hits."""
+
+MODELS = ("shuttle", "detector", "pose", "hits")

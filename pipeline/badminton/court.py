@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from shotbook.pipeline.geometry import project
+
 WIDTH_M = 6.1
 LENGTH_M = 13.4
 NET_Y_M = LENGTH_M / 2
@@ -27,3 +29,17 @@ def net_top_m(points: int) -> np.ndarray:
     across = np.linspace(-1, 1, points)
     height_m = NET_CENTRE_HEIGHT_M + (POST_HEIGHT_M - NET_CENTRE_HEIGHT_M) * across**2
     return np.c_[(across + 1) * WIDTH_M / 2, np.full(points, NET_Y_M), height_m]
+
+
+def pixels_per_m(to_pixels: np.ndarray, floor_m: np.ndarray) -> np.ndarray:
+    """The picture's scale at each floor point, measured across the court, where nothing is foreshortened."""
+    half_m = np.array([0.5, 0])
+    return np.linalg.norm(
+        project(to_pixels, floor_m + half_m) - project(to_pixels, floor_m - half_m), axis=-1
+    )
+
+
+def outside_by_m(floor_m: np.ndarray) -> np.ndarray:
+    """How far each point is past the sidelines and past the baselines; negative inside them."""
+    middle_m = np.array([WIDTH_M, LENGTH_M]) / 2
+    return np.abs(floor_m - middle_m) - middle_m

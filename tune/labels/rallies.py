@@ -1,5 +1,6 @@
 """Badminton clips with labels beside them: `NAME_ball.csv`, `NAME_S2.csv` and `court_corners.csv`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from shotbook.pipeline.video import Video, VideoError, probe
 from shotbook.tune.labels.groups import group_of_file
 from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet
 
-CORNER_COLUMNS = [f"{end}_{side}_{axis}" for end in ("far", "near") for side in ("left", "right") for axis in "xy"]
+CORNER_COLUMNS = [
+    f"{end}_{side}_{axis}" for end in ("far", "near") for side in ("left", "right") for axis in "xy"
+]
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,9 @@ def read_shuttle(path: Path, size_px: tuple[int, int]) -> pd.DataFrame:
     return pd.DataFrame(points, frame.astype(int), ["x", "y"]).sort_index()
 
 
-def read_shots(path: Path, key: str | None = None) -> pd.DataFrame:
+def read_shots(path: Path, key: str | None = None, numbers: Sequence[str] = ()) -> pd.DataFrame:
     """CoachAI's CSV, where hitter A is the far player and B the near one."""
-    sheet = read_sheet(path, numbers=["HitFrame"], text=["Hitter", *([key] if key else [])])
+    sheet = read_sheet(path, numbers=["HitFrame", *numbers], text=["Hitter", *([key] if key else [])])
     sheet["side"] = sheet["Hitter"].str.upper().map({"A": 0, "B": 1})
     if len(wrong := sheet[sheet["side"].isna() | sheet["HitFrame"].isna()]):
         raise ShotbookError(f"{path}: shot {wrong.index[0] + 1} needs a HitFrame, and A or B as its Hitter")

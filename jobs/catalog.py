@@ -1,0 +1,30 @@
+"""`shotbook models`."""
+
+import pyarrow as pa
+
+from shotbook import ShotbookError
+from shotbook.models.weights import MODELS, choose_weights
+
+HUB_MODELS = ("timm/resnet18.a1_in1k", "facebook/detr-resnet-50")
+
+
+def list_models(*, download: bool = False) -> pa.Table:
+    """The shipped weights. `download` first fetches what `train --scratch` and `label` load from the hub."""
+    if download:
+        from huggingface_hub import snapshot_download
+
+        for name in HUB_MODELS:
+            try:
+                snapshot_download(name, allow_patterns=["*.json", "*.safetensors"])
+            except OSError as error:
+                raise ShotbookError(f"cannot download {name}: {error}") from error
+    rows = [
+        {
+            "model": model,
+            "digest": chosen.digest,
+            "size_mb": chosen.path.stat().st_size / 1e6,
+            "path": str(chosen.path),
+        }
+        for model, chosen in choose_weights(MODELS, []).items()
+    ]
+    return pa.Table.from_pylist(rows)

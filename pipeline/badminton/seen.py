@@ -1,0 +1,19 @@
+"""The rows that perception stores for each segment, in working pixels."""
+
+import numpy as np
+
+from shotbook.models.skeleton import KEYPOINTS
+
+# One row for each frame that shows the court.
+COURT = np.dtype([("time_s", "f8"), ("to_pixels", "f8", (3, 3)), ("net_px", "f4", (2, 2))])
+# One row for each player and posed frame. A track's name holds within its segment.
+PLAYER = np.dtype(
+    [
+        ("time_s", "f8"),
+        ("track", "i8"),
+        ("side", "i1"),
+        ("box_px", "f4", 4),
+        ("racket_px", "f4", 4),
+        ("keypoints", "f4", (len(KEYPOINTS), 3)),
+    ]
+)

@@ -1,0 +1,103 @@
+"""Follow a ball or shuttle: candidates in each frame, and then the best path through them."""
+
+import cv2
+import numpy as np
+import torch
+
+from shotbook.models import shuttle
+from shotbook.models.device import Device
+from shotbook.models.weights import Weights
+from shotbook.pipeline.geometry import resample
+from shotbook.pipeline.takes import Take
+
+CANDIDATES = 3
+# One row a frame. Candidates are x, y and score, best first.
+SIGHTING = np.dtype([("time_s", "f8"), ("repeat", "?"), ("candidates", "f4", (CANDIDATES, 3))])
+
+EVEN_SCORE = (
+    0.35  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
+)
+MAX_GAIN = 2.0
+RESTART_COST = 2.5  # Above MAX_GAIN, so that no lone point far from the path is ever kept.
+USUAL_SPEED_PX_S = 2400.0
+LINKED_FRAMES = 8
+MAX_FILLED_S = 0.25
+MAX_FILLED_SPEED_PX_S = 3000.0
+
+
+class BallSpotter:
+    def __init__(self, weights: Weights, device: Device) -> None:
+        self.device = device
+        self.network = device.for_inference(weights.load())
+
+    @torch.inference_mode()
+    def __call__(self, take: Take, background: np.ndarray) -> np.ndarray:
+        """A SIGHTING for each frame. The network never sees a repeated frame: it gets the answer of the one before."""
+        count = len(take.greys)
+        windows = np.arange(0, count, shuttle.FRAMES_OUT)[:, None] + np.arange(-1, shuttle.FRAMES_IN - 1)
+        height, width = background.shape
+        padding = (0, 0, 0, -width % shuttle.SIZE_STEP, 0, -height % shuttle.SIZE_STEP)
+        found = []
+        for batch in self.device.batches(windows.clip(0, count - 1), on_cpu=1):
+            stacks = [cv2.merge([*(take.greys[i] for i in window), background]) for window in batch]
+            padded = torch.nn.functional.pad(torch.from_numpy(np.stack(stacks)).to(self.device.name), padding)
+            inputs = shuttle.to_inputs(padded)
+            with self.device.autocast():
+                logits = self.network(inputs)[-1][..., : height // shuttle.STRIDE, : width // shuttle.STRIDE]
+            found.append(shuttle.candidates(logits.flatten(0, 1), CANDIDATES).cpu().numpy())
+        rows = np.zeros(len(take.times_s), SIGHTING)
+        rows["time_s"] = take.times_s
+        rows["repeat"] = np.diff(take.distinct_index, prepend=-1) == 0
+        rows["candidates"] = np.concatenate(found)[take.distinct_index] * [2, 2, 1] + [0.5, 0.5, 0]
+        return rows
+
+
+def follow_ball(sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each frame the ball's x and y, NaN where unknown, and whether it was observed rather than filled in."""
+    times_s = sightings["time_s"]
+    distinct = ~sightings["repeat"]
+    distinct[:1] = True
+    path_px = _best_path(times_s[distinct], sightings["candidates"][distinct])
+    observed = np.isfinite(path_px[:, 0])
+    filled_px = _fill_gaps(times_s[distinct], path_px)
+    shown = np.cumsum(distinct) - 1
+    return filled_px[shown], observed[shown]
+
+
+def _best_path(times_s: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """At most one candidate a frame, chosen for the most gain in score less the cost of every jump."""
+    frames, ranks = np.nonzero(candidates[..., 2] > EVEN_SCORE / 3)
+    points_px, scores = candidates[frames, ranks, :2], candidates[frames, ranks, 2]
+    gains = np.minimum(2 * np.log(scores / EVEN_SCORE), MAX_GAIN)
+    first_linked = np.searchsorted(frames, frames - LINKED_FRAMES)
+    first_of_frame = np.searchsorted(frames, frames)
+    totals, before = np.zeros(len(frames)), np.full(len(frames), -1)
+    best_so_far = [(0.0, -1)]  # Entry n: the best path that ends among the first n candidates.
+    for index in range(len(frames)):
+        total, before[index] = best_so_far[first_of_frame[index]]
+        total -= RESTART_COST
+        linked = slice(first_linked[index], first_of_frame[index])
+        if linked.stop > linked.start:
+            gaps_s = times_s[frames[index]] - times_s[frames[linked]]
+            reach_px = USUAL_SPEED_PX_S * np.sqrt(np.maximum(gaps_s, 1 / 120) / 30)
+            jumps = np.square(points_px[linked] - points_px[index]).sum(1) / reach_px**2
+            options = totals[linked] - jumps - 0.1 * (frames[index] - frames[linked] - 1)
+            if options.max() > total:
+                total, before[index] = options.max(), linked.start + options.argmax()
+        totals[index] = total + gains[index]
+        best_so_far.append(max(best_so_far[-1], (totals[index], index)))
+    path_px = np.full((len(times_s), 2), np.nan, np.float32)
+    index = best_so_far[-1][1]
+    while index >= 0:
+        path_px[frames[index]] = points_px[index]
+        index = before[index]
+    return path_px
+
+
+def _fill_gaps(times_s: np.ndarray, path_px: np.ndarray) -> np.ndarray:
+    seen = np.flatnonzero(np.isfinite(path_px[:, 0]))
+    filled_px = resample(times_s[seen], path_px[seen], times_s, MAX_FILLED_S)
+    speeds_px_s = np.linalg.norm(np.diff(path_px[seen], axis=0), axis=1) / np.diff(times_s[seen]).clip(1e-3)
+    for gap in np.flatnonzero(speeds_px_s > MAX_FILLED_SPEED_PX_S):
+        filled_px[seen[gap] + 1 : seen[gap + 1]] = np.nan
+    return filled_px

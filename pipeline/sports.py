@@ -1,0 +1,69 @@
+"""The one place that knows the sports by name.
+
+A sport is a package with `MODELS`, `perceive.Perceiver` and `heads.Heads`. Both classes are built
+on a worker from the weights, so the driver never imports torch.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from shotbook import ShotbookError
+from shotbook.models.weights import Weights
+from shotbook.pipeline.takes import Take
+from shotbook.pipeline.video import Video
+
+SPORTS = {"badminton": "shotbook.pipeline.badminton"}
+
+# What perception saw: structured arrays with a `time_s` field, by which they are trimmed and joined.
+Seen = dict[str, np.ndarray]
+Columns = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Every decoded frame of a video."""
+
+    times_s: np.ndarray
+    frames: np.ndarray
+
+    def nearest(self, times_s: np.ndarray) -> np.ndarray:
+        """Indices of the frames closest to these times."""
+        return np.searchsorted((self.times_s[1:] + self.times_s[:-1]) / 2, times_s)
+
+    def columns(self, times_s: np.ndarray) -> Columns:
+        index = self.nearest(times_s)
+        return {"frame": self.frames[index], "time_s": self.times_s[index]}
+
+
+@dataclass
+class Findings:
+    """A video's rows, as batches of columns for each table, and what the user should know about them."""
+
+    batches: dict[str, list[Columns]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, table: str, columns: Columns) -> None:
+        self.batches.setdefault(table, []).append(columns)
+
+
+@dataclass(frozen=True)
+class Sport:
+    name: str
+
+    def __post_init__(self) -> None:
+        if self.name not in SPORTS:
+            raise ShotbookError(f"this version cannot analyse {self.name!r}; it has {', '.join(SPORTS)}")
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return import_module(SPORTS[self.name]).MODELS
+
+    def perceiver(self, weights: Mapping[str, Weights]) -> Callable[[Take], Seen]:
+        return import_module(f"{SPORTS[self.name]}.perceive").Perceiver(weights)
+
+    def heads(self, weights: Mapping[str, Weights]) -> Callable[[Video, Timeline, Seen], Findings]:
+        return import_module(f"{SPORTS[self.name]}.heads").Heads(weights)

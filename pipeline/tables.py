@@ -1,0 +1,93 @@
+"""The tables' schemas, which are the same for every sport."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+VERSION_KEY = b"shotbook.format"
+
+_TEXT, _FLAG, _COUNT, _REAL, _SHORT_REAL = pa.string(), pa.bool_(), pa.int64(), pa.float64(), pa.float32()
+_MOMENT = {"frame": _COUNT, "time_s": _REAL}
+_COLUMNS: dict[str, dict[str, pa.DataType]] = {
+    "videos": {
+        **dict.fromkeys(("source", "fingerprint", "sport", "status", "message"), _TEXT),
+        "frames": _COUNT,
+        "duration_s": _REAL,
+        **dict.fromkeys(("width_px", "height_px"), _COUNT),
+        **dict.fromkeys(("weights", "version"), _TEXT),
+        **dict.fromkeys(("size_bytes", "modified_ns"), _COUNT),
+    },
+    "rallies": {
+        "rally": _COUNT,
+        "start_s": _REAL,
+        "end_s": _REAL,
+        "shots": _COUNT,
+        "winner": _TEXT,
+        "ending": _TEXT,
+    },
+    "shots": {
+        "sport": _TEXT,
+        **dict.fromkeys(("rally", "shot"), _COUNT),
+        **_MOMENT,
+        **dict.fromkeys(("hitter", "type"), _TEXT),
+        "backhand": _FLAG,
+        "confidence": _REAL,
+    },
+    "ball": {**_MOMENT, "x_px": _SHORT_REAL, "y_px": _SHORT_REAL, "observed": _FLAG, "bounce": _FLAG},
+    "people": {
+        **_MOMENT,
+        "track": _COUNT,
+        **dict.fromkeys(("role", "side"), _TEXT),
+        **dict.fromkeys(("left_px", "top_px", "right_px", "bottom_px"), _SHORT_REAL),
+        "keypoints": pa.list_(pa.list_(_SHORT_REAL)),
+        "racket_px": pa.list_(_SHORT_REAL),
+        "team": _TEXT,
+        "number": _COUNT,
+        **dict.fromkeys(("x_m", "y_m"), _SHORT_REAL),
+    },
+    "courts": {
+        **_MOMENT,
+        "last_frame": _COUNT,
+        "to_pixels": pa.list_(_REAL),
+        "net_px": pa.list_(_SHORT_REAL),
+    },
+    "dives": {
+        **dict.fromkeys(("start_s", "end_s"), _REAL),
+        "code": _TEXT,
+        **dict.fromkeys(("difficulty", "execution", "score"), _REAL),
+        "caption": _TEXT,
+    },
+}
+SCHEMAS = {
+    name: pa.schema({"video": _TEXT, **columns}, {VERSION_KEY: str(FORMAT_VERSION)})
+    for name, columns in _COLUMNS.items()
+}
+
+
+def build_table(name: str, batches: Iterable[Mapping[str, Any]], shared: Mapping[str, Any]) -> pa.Table:
+    """A single value stands for a whole column. NaN and absent columns become null."""
+    schema = SCHEMAS[name]
+    parts = []
+    for batch in batches:
+        assert set(batch) <= set(schema.names), f"{name} has no column {set(batch) - set(schema.names)}"
+        length = next((len(values) for values in batch.values() if np.ndim(values)), 1)
+        columns = {**shared, **batch}
+        parts.append(
+            pa.record_batch([_column(columns.get(f.name), f.type, length) for f in schema], schema=schema)
+        )
+    table = pa.Table.from_batches(parts, schema)
+    return table.sort_by("frame") if "frame" in schema.names else table
+
+
+def _column(values: Any, kind: pa.DataType, length: int) -> pa.Array:
+    if np.ndim(values) == 0:
+        return pa.repeat(pa.scalar(values, kind), length)
+    if not pa.types.is_list(kind):
+        return pa.array(values, kind, from_pandas=True)
+    width = values.shape[1]
+    items = _column(values.reshape(length * width, *values.shape[2:]), kind.value_type, length * width)
+    unknown = np.isnan(values).all(axis=tuple(range(1, values.ndim)))
+    return pa.FixedSizeListArray.from_arrays(items, width, mask=pa.array(unknown)).cast(kind)

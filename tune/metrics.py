@@ -1,0 +1,55 @@
+"""How predictions are compared with labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from shotbook.pipeline.geometry import box_iou
+
+SHUTTLE_TOLERANCE_PX = 10
+HIT_TOLERANCE_FRAMES = 2
+
+
+@dataclass(frozen=True)
+class Counts:
+    matched: int = 0
+    found: int = 0
+    true: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.matched + other.matched, self.found + other.found, self.true + other.true)
+
+    @property
+    def precision(self) -> float | None:
+        return self.matched / self.found if self.found else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.matched / self.true if self.true else None
+
+    @property
+    def f1(self) -> float | None:
+        return 2 * self.matched / (self.found + self.true) if self.found + self.true else None
+
+
+def point_counts(found_px: np.ndarray, true_px: np.ndarray) -> Counts:
+    """Frame by frame, with NaN for no point. A point in the wrong place is both a false point and a miss."""
+    close = np.linalg.norm(found_px - true_px, axis=1) <= SHUTTLE_TOLERANCE_PX
+    return Counts(
+        int(close.sum()), int(np.isfinite(found_px[:, 0]).sum()), int(np.isfinite(true_px[:, 0]).sum())
+    )
+
+
+def hit_counts(found: np.ndarray, true: np.ndarray) -> Counts:
+    """Rows of frame and side. A match needs the right side, and each hit is matched once."""
+    apart = np.abs(found.reshape(-1, 1, 2) - true.reshape(1, -1, 2))
+    return _pair_off((apart[..., 0] <= HIT_TOLERANCE_FRAMES) & (apart[..., 1] == 0))
+
+
+def box_counts(found_px: np.ndarray, true_px: np.ndarray) -> Counts:
+    return _pair_off(box_iou(found_px, true_px) >= 0.5)
+
+
+def _pair_off(allowed: np.ndarray) -> Counts:
+    return Counts(int(allowed[linear_sum_assignment(allowed, maximize=True)].sum()), *allowed.shape)

@@ -1,0 +1,180 @@
+"""Score each model, and the whole badminton analysis, through the code that `analyze` runs."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from shotbook import ShotbookError
+from shotbook.models import detector, shuttle
+from shotbook.models.device import best_device
+from shotbook.models.weights import Weights
+from shotbook.pipeline.badminton import court
+from shotbook.pipeline.badminton.heads import Heads
+from shotbook.pipeline.badminton.perceive import Perceiver
+from shotbook.pipeline.ball import BallSpotter, follow_ball
+from shotbook.pipeline.geometry import project
+from shotbook.pipeline.people import PeopleDetector, PoseEstimator
+from shotbook.pipeline.segments import perceive_video
+from shotbook.pipeline.tables import build_table
+from shotbook.pipeline.takes import median_picture
+from shotbook.tune.labels.groups import in_groups
+from shotbook.tune.labels.people import Picture, find_pictures
+from shotbook.tune.labels.rallies import Clip, find_clips
+from shotbook.tune.metrics import Counts, box_counts, hit_counts, point_counts
+
+DETECTION_SCORE = 0.35
+DETECTED_HEIGHT_PX = 70
+POSE_TOLERANCE = 0.05  # Of the longer side of the person's box.
+
+Item = TypeVar("Item", Clip, Picture)
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float | None
+    count: str = ""
+    groups: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Scorer:
+    roots: list[Path]
+    groups: Sequence[str]
+    weights: Mapping[str, Weights]
+
+    def badminton(self) -> Iterator[Figure]:
+        perceiver, heads = Perceiver(self.weights), Heads(self.weights)
+        shuttles, hits, corners = [], [], []
+        for clip in self._chosen(find_clips(self.roots), "labelled clips"):
+            findings = heads(clip.video, *perceive_video(clip.video, perceiver)[:2])
+            ball, shots, courts = (
+                build_table(name, findings.batches.get(name, []), {}).to_pandas()
+                for name in ("ball", "shots", "courts")
+            )
+            if clip.shuttle_px is not None:
+                observed = ball[ball["observed"]]
+                shuttles.append(
+                    (clip, _shuttle_counts(clip, observed["frame"], observed[["x_px", "y_px"]].to_numpy()))
+                )
+            if clip.hits is not None:
+                found = np.c_[shots["frame"], shots["hitter"] == "near"]
+                hits.append((clip, hit_counts(found, clip.hits)))
+            if clip.corners_px is not None:
+                errors_px = np.full(4, np.inf)
+                if len(courts):
+                    longest = courts["to_pixels"][(courts["last_frame"] - courts["frame"]).idxmax()]
+                    misses_px = project(longest.reshape(3, 3), court.CORNERS_M) - clip.corners_px
+                    errors_px = np.linalg.norm(misses_px * 720 / clip.video.height_px, axis=1)
+                corners.append((clip, errors_px))
+        yield from _f1_figures("shuttle", shuttles, "points", "clips")
+        yield from _f1_figures("hit", hits, "hits", "clips")
+        if hits:
+            right = np.mean([counts.found == counts.true for _, counts in hits])
+            yield Figure("right_shot_count", float(right), f"{len(hits)} clips", _groups(hits))
+        if corners:
+            errors_px = np.concatenate([errors for _, errors in corners])
+            count = f"{len(errors_px)} corners in {len(corners)} clips"
+            yield Figure("corner_error_median_px", float(np.median(errors_px)), count, _groups(corners))
+
+    def hits(self) -> Iterator[Figure]:
+        return (figure for figure in self.badminton() if figure.name.startswith(("hit", "right_shot")))
+
+    def shuttle(self) -> Iterator[Figure]:
+        """With no court needed, so any camera can be scored."""
+        spotter = BallSpotter(self.weights["shuttle"], best_device())
+        scored = []
+        labelled = [clip for clip in find_clips(self.roots) if clip.shuttle_px is not None]
+        for clip in self._chosen(labelled, "videos with a NAME_ball.csv"):
+            timeline, seen, _ = perceive_video(
+                clip.video, lambda take: {"": spotter(take, median_picture(take.greys))}
+            )
+            points_px, observed = follow_ball(seen[""])
+            counts = _shuttle_counts(
+                clip, timeline.frames[observed], points_px[observed] * clip.video.to_source
+            )
+            scored.append((clip, counts))
+        yield from _f1_figures("shuttle", scored, "points", "clips")
+        network = self.weights["shuttle"].load()
+        with FlopCounterMode(display=False) as counter, torch.no_grad():
+            network(torch.zeros(1, shuttle.FRAMES_IN + 1, 368, 640))
+        yield Figure("shuttle_gflops_per_frame", counter.get_total_flops() / shuttle.FRAMES_OUT / 1e9)
+
+    def detector(self) -> Iterator[Figure]:
+        find = PeopleDetector(self.weights["detector"], best_device())
+        scored: dict[tuple[str, int], list[tuple[Picture, Counts]]] = {}
+        with tempfile.TemporaryDirectory() as cache:
+            boxed = [
+                picture for picture in find_pictures(self.roots, Path(cache)) if picture.all_people_boxed
+            ]
+            for picture in self._chosen(boxed, "pictures with people boxes"):
+                rgb, true = picture.rgb(), picture.boxes_px
+                # In analysis the court sets the scale. Here the tallest labelled person does.
+                scale = min(1.0, DETECTED_HEIGHT_PX / (true[:, 3] - true[:, 1]).max(initial=1) * 1.3)
+                found = find([rgb], np.array([0, 0, *rgb.shape[1::-1]]), scale)[0]
+                found = found[found[:, 4] > DETECTION_SCORE]
+                for kind in np.union1d(true[:, 4], [detector.PERSON]).astype(int):
+                    counts = box_counts(found[found[:, 5] == kind], true[true[:, 4] == kind])
+                    scored.setdefault((_suffix(picture), kind), []).append((picture, counts))
+        for (suffix, kind), results in sorted(scored.items()):
+            yield from _f1_figures(("person", "racket")[kind] + suffix, results, "boxes", "pictures")
+
+    def pose(self) -> Iterator[Figure]:
+        estimate = PoseEstimator(self.weights["pose"], best_device())
+        scored: dict[str, list[tuple[Picture, np.ndarray]]] = {}
+        with tempfile.TemporaryDirectory() as cache:
+            posed = [picture for picture in find_pictures(self.roots, Path(cache)) if picture.poses]
+        for picture in self._chosen(posed, "people with keypoints"):
+            rgb = picture.rgb()
+            for (box_px, true_px), found in zip(
+                picture.poses, estimate([(rgb, box) for box, _ in picture.poses])
+            ):
+                errors = np.linalg.norm(found[:, :2] - true_px, axis=1) / (box_px[2:] - box_px[:2]).max()
+                scored.setdefault(_suffix(picture), []).append((picture, errors[np.isfinite(errors)]))
+        for suffix, results in sorted(scored.items()):
+            errors = np.concatenate([errors for _, errors in results])
+            count = f"{len(errors)} points of {len(results)} people"
+            yield Figure(
+                f"keypoint{suffix}_pck", float((errors < POSE_TOLERANCE).mean()), count, _groups(results)
+            )
+
+    def _chosen(self, items: list[Item], what: str) -> list[Item]:
+        if not items:
+            raise ShotbookError(f"{', '.join(map(str, self.roots))}: no {what} found")
+        for name in self.groups:
+            if not any(in_groups(item.group, [name]) for item in items):
+                raise ShotbookError(
+                    f"--groups {name}: the data has only {sorted({item.group for item in items})}"
+                )
+        return [item for item in items if not self.groups or in_groups(item.group, self.groups)]
+
+
+def _suffix(picture: Picture) -> str:
+    return "_vs_teacher" if picture.model_labelled else ""
+
+
+def _shuttle_counts(clip: Clip, frames: np.ndarray, points_px: np.ndarray) -> Counts:
+    """In the pixels of a 720p picture, on the frames that have a label row."""
+    assert clip.shuttle_px is not None
+    found_px = pd.DataFrame(points_px, np.asarray(frames)).reindex(clip.shuttle_px.index).to_numpy(float)
+    return point_counts(found_px / clip.video.to_source, clip.shuttle_px.to_numpy() / clip.video.to_source)
+
+
+def _groups(results: Sequence[tuple[Clip | Picture, object]]) -> frozenset[str]:
+    return frozenset(item.group for item, _ in results)
+
+
+def _f1_figures(
+    name: str, results: Sequence[tuple[Clip | Picture, Counts]], unit: str, of: str
+) -> Iterator[Figure]:
+    total = sum((counts for _, counts in results), Counts())
+    for measure in ("f1", "precision", "recall") if results else ():
+        count = f"{total.true} {unit} in {len(results)} {of}"
+        yield Figure(f"{name}_{measure}", getattr(total, measure), count, _groups(results))
