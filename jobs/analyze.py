@@ -62,17 +62,20 @@ def analyze(
     roots, results = as_paths(inputs), local_path(out)
     # A results folder inside an input folder is not part of the archive.
     inside_input = results not in roots and any(results.is_relative_to(root) for root in roots)
-    files = [
-        path
-        for path in find_media(roots)
-        if path in roots or not (inside_input and path.is_relative_to(results))
-    ]
+    files = [path for path in find_media(roots) if path in roots or not (inside_input and path.is_relative_to(results))]
     if not files:
         raise ShotbookError(f"{', '.join(map(str, roots))}: no videos or pictures found")
     store = Store(output_folder(out))
 
     columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "left")
-    bar = Progress(*columns, console=Console(stderr=True), disable=not progress, speed_estimate_period=300)
+    bar = Progress(
+        *columns,
+        console=Console(stderr=True),
+        disable=not progress,
+        speed_estimate_period=300,
+        redirect_stderr=False,
+        refresh_per_second=2,
+    )
     try:
         with store.writing():
             run = ArchiveRun(store, chosen_sport, chosen_weights)

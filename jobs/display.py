@@ -20,28 +20,20 @@ MAX_LISTED_FILES = 20
 
 
 def print_rows(table: pa.Table, format: str) -> None:
-    rows = (
-        row
-        for batch in table.to_batches(4096)
-        for row in zip(*(column.to_pylist() for column in batch.columns))
-    )
+    rows = (row for batch in table.to_batches(4096) for row in zip(*(column.to_pylist() for column in batch.columns)))
     if format == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(table.column_names)
         writer.writerows(map(_csv_cell, row) for row in rows)
     elif format == "json":
-        objects = (
-            json.dumps(dict(zip(table.column_names, map(_finite, row))), default=_jsonable) for row in rows
-        )
+        objects = (json.dumps(dict(zip(table.column_names, map(_finite, row))), default=_jsonable) for row in rows)
         print("[" + ",\n ".join(objects) + "]")
     else:
         lines = [table.column_names, *([_table_cell(value) for value in row] for row in rows)]
         widths = [max(map(cell_len, column)) for column in zip(*lines)]
         lines.insert(1, ["-" * width for width in widths])
         for line in lines:
-            print(
-                "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths)).rstrip()
-            )
+            print("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths)).rstrip())
 
 
 def _finite(value: Any) -> Any:
@@ -56,11 +48,7 @@ def _jsonable(value: Any) -> float | int | str:
 
 def _csv_cell(value: Any) -> Any:
     """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-        else value
-    )
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
 
 def _table_cell(value: Any) -> str:
@@ -79,18 +67,12 @@ def _printable(text: str) -> str:
 
 def print_summary(summary: "Summary") -> None:
     statuses = Counter(file.status for file in summary.files)
-    counts = ", ".join(
-        f"{statuses[status]} {status}" for status in ("done", "partial", "failed") if statuses[status]
-    )
-    print(
-        f"Files: {len(summary.files)} ({counts}), of which {summary.unchanged} unchanged since an earlier run"
-    )
+    counts = ", ".join(f"{statuses[status]} {status}" for status in ("done", "partial", "failed") if statuses[status])
+    print(f"Files: {len(summary.files)} ({counts}), of which {summary.unchanged} unchanged since an earlier run")
     print(f"Rallies: {summary.rallies}, shots: {summary.shots}")
     if summary.frames:
         fps, pace = summary.frames / summary.elapsed_s, summary.video_s / summary.elapsed_s
-        print(
-            f"Speed: {summary.frames} frames in {summary.elapsed_s:.0f} s, {fps:.0f} fps, {pace:.1f}x real time"
-        )
+        print(f"Speed: {summary.frames} frames in {summary.elapsed_s:.0f} s, {fps:.0f} fps, {pace:.1f}x real time")
     noted = sorted((file for file in summary.files if file.message), key=lambda file: file.status == "done")
     for file in noted[:MAX_LISTED_FILES]:
         print(_printable(f"{'note' if file.status == 'done' else file.status}: {file.path}: {file.message}"))

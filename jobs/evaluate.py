@@ -8,6 +8,7 @@ from shotbook import ShotbookError
 from shotbook.models.weights import MODELS, choose_weights
 from shotbook.pipeline.inputs import StrPath, as_paths
 from shotbook.pipeline.sports import SPORTS
+from shotbook.tune.labels.groups import in_groups
 from shotbook.tune.scores import Scorer
 
 
@@ -34,7 +35,8 @@ def evaluate(
             "value": figure.value,
             "count": figure.count,
             "groups": ", ".join(sorted(figure.groups)),
-            "seen_in_training": ", ".join(sorted(figure.groups & trained_on)) or "none",
+            "seen_in_training": ", ".join(sorted(name for name in figure.groups if in_groups(name, trained_on)))
+            or "none",
         }
         for figure in getattr(Scorer(as_paths(data), groups, chosen), target)()
     ]

@@ -53,9 +53,7 @@ def train(
     recipe: Recipe = recipe_class(Sources(roots, hold_out, cache, given))
     for name in hold_out:
         if not any(in_groups(group, [name]) for group in recipe.held_out):
-            raise ShotbookError(
-                f"--hold-out {name}: no such group in the data, which has {sorted(recipe.groups)}"
-            )
+            raise ShotbookError(f"--hold-out {name}: no such group in the data, which has {sorted(recipe.groups)}")
 
     with ray_session(folder / "shotbook.log", cpus):
         from shotbook.tune.loop import Plan, fit
@@ -76,9 +74,7 @@ def train(
             def on_report(report: dict[str, float]) -> None:
                 step = int(report.pop("step"))
                 run.log(report, step)
-                print(
-                    f"{model}: {report['progress']:4.0%}, step {step}, loss {report['loss']:.4f}", flush=True
-                )
+                print(f"{model}: {report['progress']:4.0%}, step {step}, loss {report['loss']:.4f}", flush=True)
 
             trained = fit(plan, recipe, folder / "checkpoints" / f"{model}-{run.id}", on_report)
             run.attach(trained)

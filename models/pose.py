@@ -1,5 +1,7 @@
 """The pose network: a timm backbone and a heatmap for each of the 21 points, on a crop of one person."""
 
+from typing import Any
+
 import numpy as np
 import timm
 import torch
@@ -24,7 +26,7 @@ class Network(nn.Module):
         self.fine = nn.ModuleList([conv(fine, 48, 1), conv(48, 48)])
         self.head = nn.Conv2d(48, len(KEYPOINTS), 1)
 
-    def make_backbone(self, *, pretrained: bool) -> timm.models.FeatureListNet:
+    def make_backbone(self, *, pretrained: bool) -> Any:
         return timm.create_model(self.backbone_name, pretrained, features_only=True, out_indices=(1, 2, 3))
 
     def forward(self, crops: torch.Tensor) -> torch.Tensor:

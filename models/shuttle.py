@@ -29,8 +29,7 @@ class Network(nn.Module):
         belows = (WIDTHS[-1], *widths)
         if symmetric:
             self.decoder = nn.ModuleList(
-                nn.Sequential(conv(below + skip, skip), conv(skip, skip))
-                for below, skip in zip(belows, skips)
+                nn.Sequential(conv(below + skip, skip), conv(skip, skip)) for below, skip in zip(belows, skips)
             )
         else:
             self.lifts = nn.ModuleList(nn.Conv2d(below, skip, 1) for below, skip in zip(belows, skips))

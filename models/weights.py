@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,12 +26,13 @@ class Weights:
     digest: str
     settings: dict[str, Any]  # The arguments of the network's constructor.
     groups: list[str]  # Every venue or set that these weights have been trained on.
+    content: bytes = field(repr=False)  # Sent to the workers, which may not have the file.
 
     def load(self) -> "nn.Module":
-        from safetensors.torch import load_file
+        from safetensors.torch import load
 
         network = build_network(self.model, self.settings)
-        network.load_state_dict(load_file(self.path))
+        network.load_state_dict(load(self.content))
         return network.eval()
 
 
@@ -47,8 +48,9 @@ def read_weights(path: Path) -> Weights:
         raise ShotbookError(f"{path}: not weights made by `shotbook train` ({error})") from error
     if about["format"] > FORMAT_VERSION:
         raise ShotbookError(f"{path}: these weights need a newer shotbook")
-    digest = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
-    return Weights(about["model"], path, digest, about["settings"], about["groups"])
+    content = path.read_bytes()
+    digest = hashlib.sha256(content).hexdigest()[:12]
+    return Weights(about["model"], path, digest, about["settings"], about["groups"], content)
 
 
 def choose_weights(models: tuple[str, ...], given: list[Path]) -> dict[str, Weights]:
@@ -62,9 +64,7 @@ def choose_weights(models: tuple[str, ...], given: list[Path]) -> dict[str, Weig
     return {model: chosen.get(model) or read_weights(SHIPPED / f"{model}.safetensors") for model in models}
 
 
-def save_weights(
-    path: Path, model: str, network: "nn.Module", settings: dict[str, Any], groups: list[str]
-) -> None:
+def save_weights(path: Path, model: str, network: "nn.Module", settings: dict[str, Any], groups: list[str]) -> None:
     from safetensors.torch import save_file
 
     # Matrices are nearly all of the size, and lose nothing that matters in half precision.

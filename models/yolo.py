@@ -2,9 +2,7 @@
 
 import os
 
-os.environ.update(
-    YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", ULTRALYTICS_SAFE_LOAD="true", YOLO_VERBOSE="false"
-)
+os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", ULTRALYTICS_SAFE_LOAD="true", YOLO_VERBOSE="false")
 
 from ultralytics.engine.results import Boxes
 from ultralytics.nn.tasks import DetectionModel

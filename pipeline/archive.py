@@ -56,9 +56,7 @@ class ArchiveRun:
             jobs = [job for probed in graph.probe_files(touched, scratch) if (job := self._plan(probed))]
             done_s, total_s = 0.0, sum(job.video.header_duration_s for job in jobs)
             on_progress(done_s, total_s)
-            for job, segment, record in (
-                graph.analyse_videos(jobs, self.sport, self.weights, scratch) if jobs else []
-            ):
+            for job, segment, record in graph.analyse_videos(jobs, self.sport, self.weights, scratch) if jobs else []:
                 if record:
                     self._commit(record, job.folder)
                 done_s += min(segment.end_s, job.video.header_duration_s) - segment.start_s

@@ -14,9 +14,7 @@ CANDIDATES = 3
 # One row a frame. Candidates are x, y and score, best first.
 SIGHTING = np.dtype([("time_s", "f8"), ("repeat", "?"), ("candidates", "f4", (CANDIDATES, 3))])
 
-EVEN_SCORE = (
-    0.35  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
-)
+EVEN_SCORE = 0.35  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
 MAX_GAIN = 2.0
 RESTART_COST = 2.5  # Above MAX_GAIN, so that no lone point far from the path is ever kept.
 USUAL_SPEED_PX_S = 2400.0

@@ -3,9 +3,11 @@
 import logging
 import os
 import secrets
+import sys
 import tempfile
+import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from pathlib import Path
 
 from shotbook import ShotbookError
@@ -29,9 +31,7 @@ def under_ray_job() -> bool:
 def output_folder(name: StrPath, *, must_be_empty: bool = False) -> Path:
     """Make the folder for a command's results."""
     if under_ray_job() and not Path(name).expanduser().is_absolute():
-        raise ShotbookError(
-            f"{name}: a Ray job's working folder is temporary, so --out must be an absolute path"
-        )
+        raise ShotbookError(f"{name}: a Ray job's working folder is temporary, so --out must be an absolute path")
     folder = local_path(name)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -69,9 +69,7 @@ def _joined() -> Iterator[None]:
     try:
         ray.init(configure_logging=False, log_to_driver=False)
     except ConnectionError as error:
-        raise ShotbookError(
-            f"cannot join the Ray cluster at {os.environ.get('RAY_ADDRESS')}: {error}"
-        ) from error
+        raise ShotbookError(f"cannot join the Ray cluster at {os.environ.get('RAY_ADDRESS')}: {error}") from error
     try:
         yield
     finally:
@@ -126,14 +124,20 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
 @contextmanager
 def _logs_to(log_file: Path) -> Iterator[None]:
     handler = logging.FileHandler(log_file, encoding="utf-8")
+    handler.setLevel(logging.INFO)
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    loggers = [logging.getLogger(name) for name in ("ray", "ray.data", "ray.train", "shotbook")]
-    before = [(logger.handlers, logger.propagate) for logger in loggers]
-    for logger in loggers:
-        logger.handlers, logger.propagate = [handler], False
-    try:
+    with ExitStack() as undo:
+        undo.callback(handler.close)
+        for logger in map(logging.getLogger, ("ray", "ray.data", "ray.train")):
+            undo.callback(vars(logger).update, handlers=logger.handlers, propagate=logger.propagate)
+            logger.handlers, logger.propagate = [handler], False
+        undo.enter_context(warnings.catch_warnings())
+        warnings.showwarning = lambda message, *_, **__: logging.getLogger("ray").warning("%s", message)
+        # Ray's C++ core writes straight to descriptor 2. That goes to the log, and Python keeps the terminal.
+        terminal = undo.enter_context(os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace"))
+        if sys.stderr is sys.__stderr__:
+            undo.enter_context(redirect_stderr(terminal))
+        undo.callback(os.dup2, terminal.fileno(), 2)
+        with log_file.open("a") as log:
+            os.dup2(log.fileno(), 2)
         yield
-    finally:
-        for logger, state in zip(loggers, before):
-            logger.handlers, logger.propagate = state
-        handler.close()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +41,7 @@ def size_pools(resources: Mapping[str, float], segments: int, on_one_machine: bo
 
 
 def probe_files(paths: list[Path], scratch: Path) -> list[Probed]:
-    rows = _dataset(paths, blocks=min(len(paths), 256)).map(
-        probe_file, fn_kwargs={"scratch": scratch}, num_cpus=1, max_retries=-1
-    )
+    rows = _dataset(paths, blocks=min(len(paths), 256)).map(partial(probe_file, scratch=scratch))
     return sorted(map(from_row, rows.iter_rows()), key=lambda probed: probed.path)
 
 
@@ -70,8 +69,7 @@ def analyse_videos(
             num_gpus=pools.gpu_share,
         )
     )
-    for batch in rows.iter_batches(batch_size=None, prefetch_batches=0, batch_format="pyarrow"):
-        yield from map(from_row, batch.to_pylist())
+    return map(from_row, rows.iter_rows())
 
 
 def _dataset(jobs: list[Any], blocks: int) -> ray.data.Dataset:

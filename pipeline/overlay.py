@@ -44,30 +44,20 @@ def write_overlay(store: Store, record: Record, lines_m: np.ndarray, path: Path)
             court, shot = next(iter(rows["courts", index]), court), next(iter(rows["shots", index]), shot)
             if court and index <= court["last_frame"]:
                 lines = [*project(np.reshape(court["to_pixels"], (3, 3)), lines_m), court["net_px"]]
-                cv2.polylines(
-                    rgb, [pixels(line) for line in lines if line is not None], False, CYAN, 1, cv2.LINE_AA
-                )
+                cv2.polylines(rgb, [pixels(line) for line in lines if line is not None], False, CYAN, 1, cv2.LINE_AA)
             for person in rows["people", index]:
                 points = pixels(np.array(person["keypoints"])[:, :2])
                 cv2.polylines(rgb, [points[list(bone)] for bone in BONES], False, GREEN, 1, cv2.LINE_AA)
                 box = pixels([person[f"{edge}_px"] for edge in ("left", "top", "right", "bottom")])
-                hitting = (
-                    shot
-                    and shot["hitter"] == person["side"]
-                    and frame.time_s - shot["time_s"] < CAPTION_S / 3
-                )
+                hitting = shot and shot["hitter"] == person["side"] and frame.time_s - shot["time_s"] < CAPTION_S / 3
                 cv2.rectangle(rgb, box[0], box[1], PINK if hitting else GREEN, 3 if hitting else 1)
             for age in range(TRAIL_FRAMES):
                 for ball in rows["ball", index - age]:
                     centre = pixels([ball["x_px"], ball["y_px"]])[0]
-                    cv2.circle(
-                        rgb, centre, 2 if age else 9, YELLOW if ball["observed"] else GREY, 2, cv2.LINE_AA
-                    )
+                    cv2.circle(rgb, centre, 2 if age else 9, YELLOW if ball["observed"] else GREY, 2, cv2.LINE_AA)
             if shot and frame.time_s - shot["time_s"] < CAPTION_S:
                 caption = f"rally {shot['rally']}, shot {shot['shot']}: {shot['hitter']}"
-                cv2.putText(
-                    rgb, caption, (24, len(rgb) - 24), cv2.FONT_HERSHEY_SIMPLEX, 1, PINK, 2, cv2.LINE_AA
-                )
+                cv2.putText(rgb, caption, (24, len(rgb) - 24), cv2.FONT_HERSHEY_SIMPLEX, 1, PINK, 2, cv2.LINE_AA)
             yield frame.time_s, rgb
 
     write_video(path, pictures(), video.header_fps)

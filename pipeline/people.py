@@ -29,13 +29,10 @@ class PeopleDetector:
         self.network = device.for_inference(network)
 
     @torch.inference_mode()
-    def __call__(
-        self, pictures: Sequence[np.ndarray], region_px: np.ndarray, scale: float
-    ) -> list[np.ndarray]:
+    def __call__(self, pictures: Sequence[np.ndarray], region_px: np.ndarray, scale: float) -> list[np.ndarray]:
         """For each picture, rows of left, top, right, bottom, score and class, from a region seen at a scale."""
         width, height = (
-            math.ceil(side * scale / detector.SIZE_STEP) * detector.SIZE_STEP
-            for side in region_px[2:] - region_px[:2]
+            math.ceil(side * scale / detector.SIZE_STEP) * detector.SIZE_STEP for side in region_px[2:] - region_px[:2]
         )
         shift_px = np.array([width, height]) / 2 - scale * (region_px[:2] + region_px[2:]) / 2
         crops = np.stack([warp(rgb, np.c_[np.eye(2) * scale, shift_px], (width, height)) for rgb in pictures])

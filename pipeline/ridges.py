@@ -29,12 +29,14 @@ class Ridges:
     def crests(self) -> np.ndarray:
         """A mask of the middles of the long ridges."""
         strong = (self.strength > MIN_CONTRAST).view(np.uint8)
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(strong)
+        # A line is broken wherever another crosses it, and by the net's cords.
+        bridged = cv2.dilate(strong, np.ones((7, 3) if self.axis else (1, 5), np.uint8))
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(bridged)
         long = stats[:, cv2.CC_STAT_HEIGHT if self.axis else cv2.CC_STAT_WIDTH] >= MIN_LENGTH_PX
         long[0] = False
         smooth = cv2.GaussianBlur(self.strength, (3, 3), 0)
         top = (smooth >= np.roll(smooth, 1, self.axis)) & (smooth > np.roll(smooth, -1, self.axis))
-        return (long[labels] & top).view(np.uint8)
+        return (long[np.asarray(labels, np.int32)] & top) * strong
 
     @cached_property
     def _distance_px(self) -> np.ndarray:
@@ -51,9 +53,7 @@ class Ridges:
         along, across = np.argwhere(self.crests if self.axis else self.crests.T).T.astype(np.float32)
         turned = self.crests if self.axis else np.ascontiguousarray(self.crests.T)
         tilt = np.radians(max_tilt_deg)
-        found = cv2.HoughLines(
-            turned, 1.5, np.radians(0.25), 2 * MIN_LENGTH_PX, min_theta=-tilt, max_theta=tilt
-        )
+        found = cv2.HoughLines(turned, 1.5, np.radians(0.25), 2 * MIN_LENGTH_PX, min_theta=-tilt, max_theta=tilt)
         fits = []
         for rho, theta in [] if found is None else found.reshape(-1, 2)[:400]:
             near = np.abs(across * np.cos(theta) + along * np.sin(theta) - rho) < 2
@@ -71,14 +71,13 @@ class Ridges:
 
     def snap(self, points_px: np.ndarray, reach_px: int) -> np.ndarray:
         """Move each point across the line to the middle of the ridge within reach, or to NaN."""
-        steps = np.arange(-reach_px - 2, reach_px + 3)
+        half_px = 6 if self.axis else 2  # Lines across the picture are foreshortened, and close together.
+        steps = np.arange(-reach_px - half_px, reach_px + half_px + 1)
         direction = np.eye(2)[1 - self.axis]
         points_px = points_px.round()
-        x_px, y_px = (
-            (points_px[:, None] + steps[:, None] * direction).astype(np.float32).transpose(2, 0, 1).copy()
-        )
+        x_px, y_px = (points_px[:, None] + steps[:, None] * direction).astype(np.float32).transpose(2, 0, 1).copy()
         profiles = cv2.remap(self.strength, x_px, y_px, cv2.INTER_NEAREST).astype(float)
-        best = (profiles - 2.0 * np.abs(steps))[:, 2:-2].argmax(1) + 2
-        mass = profiles * (np.abs(np.arange(len(steps)) - best[:, None]) <= 2)
+        best = (profiles - 2.0 * np.abs(steps))[:, half_px:-half_px].argmax(1) + half_px
+        mass = profiles * (np.abs(np.arange(len(steps)) - best[:, None]) <= half_px)
         offsets = np.where(mass.max(1) > MIN_CONTRAST, mass @ steps / (mass.sum(1) + 1e-9), np.nan)
         return points_px + offsets[:, None] * direction

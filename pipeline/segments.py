@@ -70,9 +70,7 @@ def perceive_segment(video: Video, segment: Segment, perceiver: Callable[[Take],
 
     seen = _concatenate(list(map(perceiver, split_takes(frames()))))
     all_s = np.array(times_s)
-    return SegmentResult(
-        all_s[core(all_s)], {name: rows[core(rows["time_s"])] for name, rows in seen.items()}, damage
-    )
+    return SegmentResult(all_s[core(all_s)], {name: rows[core(rows["time_s"])] for name, rows in seen.items()}, damage)
 
 
 def join_segments(video: Video, results: Sequence[SegmentResult]) -> tuple[Timeline, Seen, list[str]]:
@@ -103,9 +101,7 @@ def join_segments(video: Video, results: Sequence[SegmentResult]) -> tuple[Timel
 
 def perceive_video(video: Video, perceiver: Callable[[Take], Seen]) -> tuple[Timeline, Seen, list[str]]:
     """What the graph does for one video, in this process."""
-    return join_segments(
-        video, [perceive_segment(video, segment, perceiver) for segment in cut_segments(video)]
-    )
+    return join_segments(video, [perceive_segment(video, segment, perceiver) for segment in cut_segments(video)])
 
 
 def _concatenate(parts: list[Seen]) -> Seen:

@@ -137,9 +137,7 @@ class Joining:
                 }
             except Exception as error:
                 losses.append(_describe(error))
-        record["message"] = "; ".join(losses + findings.notes) or (
-            None if frames else "no frame could be decoded"
-        )
+        record["message"] = "; ".join(losses + findings.notes) or (None if frames else "no frame could be decoded")
         shared = {"video": record["video"], "sport": record["sport"]}
         batches = findings.batches | {"videos": [record]}
         stage_tables(job.folder, {name: build_table(name, rows, shared) for name, rows in batches.items()})

@@ -109,9 +109,7 @@ def _read_records(folder: Path) -> list[Record]:
         except FileNotFoundError:  # A run is replacing it.
             continue
         except (OSError, pa.ArrowException) as error:
-            raise ShotbookError(
-                f"{path}: damaged; delete it, and analyze redoes its video ({error})"
-            ) from error
+            raise ShotbookError(f"{path}: damaged; delete it, and analyze redoes its video ({error})") from error
         version = (table.schema.metadata or {}).get(VERSION_KEY)
         if version is None:
             raise ShotbookError(f"{path}: not written by shotbook")

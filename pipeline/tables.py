@@ -75,9 +75,7 @@ def build_table(name: str, batches: Iterable[Mapping[str, Any]], shared: Mapping
         assert set(batch) <= set(schema.names), f"{name} has no column {set(batch) - set(schema.names)}"
         length = next((len(values) for values in batch.values() if np.ndim(values)), 1)
         columns = {**shared, **batch}
-        parts.append(
-            pa.record_batch([_column(columns.get(f.name), f.type, length) for f in schema], schema=schema)
-        )
+        parts.append(pa.record_batch([_column(columns.get(f.name), f.type, length) for f in schema], schema=schema))
     table = pa.Table.from_batches(parts, schema)
     return table.sort_by("frame") if "frame" in schema.names else table
 

@@ -20,6 +20,7 @@ from shotbook import ShotbookError
 WORKING_AREA_PX = 1280 * 720
 MAX_SIDE_PX = 8192
 MAX_DURATION_S = 24 * 3600
+MAX_STAMP_JITTER_S = 0.3
 
 
 class VideoError(ShotbookError):
@@ -84,9 +85,7 @@ def probe(path: Path | str) -> Video:
                 raise VideoError("the file holds no video stream")
             stream = container.streams.video[0]
             if max(stream.width, stream.height) > MAX_SIDE_PX:
-                raise VideoError(
-                    f"{stream.width}x{stream.height} is past the limit of {MAX_SIDE_PX} px a side"
-                )
+                raise VideoError(f"{stream.width}x{stream.height} is past the limit of {MAX_SIDE_PX} px a side")
             first = next(container.decode(stream), None)
             if first is None or stream.time_base is None:
                 raise VideoError("no frame could be decoded")
@@ -95,17 +94,15 @@ def probe(path: Path | str) -> Video:
             else:
                 duration_s = (container.duration or 0) / av.time_base
             if duration_s > MAX_DURATION_S:
-                raise VideoError(
-                    f"{duration_s / 3600:.0f} hours is past the limit of {MAX_DURATION_S // 3600}"
-                )
+                raise VideoError(f"{duration_s / 3600:.0f} hours is past the limit of {MAX_DURATION_S // 3600}")
             turns = round(first.rotation / 90) % 4
             size = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
             width, height = size[::-1] if turns % 2 else size
-            if first.pts is None:  # A bare stream cannot be cut by time: it is one segment.
+            if (
+                first_pts := _timestamp(container, first)
+            ) is None:  # A bare stream cannot be cut by time: it is one segment.
                 duration_s = 0
-            return Video(
-                str(path), width, height, turns, first.pts or 0, duration_s, float(stream.guessed_rate or 25)
-            )
+            return Video(str(path), width, height, turns, first_pts or 0, duration_s, float(stream.guessed_rate or 25))
     except av.FFmpegError as error:
         raise VideoError(f"not readable as video: {error.strerror}") from error
 
@@ -145,13 +142,28 @@ def _decode(video: Video, seek_s: float) -> Iterator[tuple[float, av.VideoFrame]
         assert stream.time_base
         if seek_s > 0:
             container.seek(video.first_pts + int(seek_s / stream.time_base), stream=stream)
-        count = 0
+        time_s = None
         for packet in container.demux(stream):
             if packet.is_corrupt:
                 raise VideoError("a packet is cut short or corrupt")
             for frame in packet.decode():
-                if frame.pts is None:
-                    yield count / video.header_fps, frame
+                if (stamp := _timestamp(container, frame)) is None:
+                    if time_s is None and seek_s > 0:
+                        return
+                    time_s = 0.0 if time_s is None else time_s + 1 / video.header_fps
                 else:
-                    yield float((frame.pts - video.first_pts) * stream.time_base), frame
-                count += 1
+                    time_s = _after(time_s, float((stamp - video.first_pts) * stream.time_base))
+                yield time_s, frame
+
+
+def _timestamp(container: InputContainer, frame: av.VideoFrame) -> int | None:
+    """AVI stores no presentation times, and those that FFmpeg makes up for B-frames are out of order."""
+    return frame.dts if container.format.name == "avi" else frame.pts
+
+
+def _after(previous_s: float | None, time_s: float) -> float:
+    if previous_s is None:
+        return time_s
+    if time_s < previous_s - MAX_STAMP_JITTER_S:
+        raise VideoError("the timestamps jump backwards")
+    return max(time_s, previous_s + 1e-4)

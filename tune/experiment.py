@@ -39,9 +39,7 @@ def mlflow_run(out: Path, name: str, parameters: dict[str, Any]) -> Iterator[Run
         if experiment := client.get_experiment_by_name(EXPERIMENT):
             experiment_id = experiment.experiment_id
         else:
-            experiment_id = client.create_experiment(
-                EXPERIMENT, None if server else (out / "artifacts").as_uri()
-            )
+            experiment_id = client.create_experiment(EXPERIMENT, None if server else (out / "artifacts").as_uri())
     run = Run(client, client.create_run(experiment_id, run_name=name).info.run_id)
     for key, value in parameters.items():
         client.log_param(run.id, key, value)

@@ -58,9 +58,7 @@ def _pictures(video: Video, start_s: float) -> list[np.ndarray]:
     frames = islice(read_frames(video, start_s, start_s + FOLLOWED_S), 0, None, step)
     # Enlarging a small source more than twice shows the teachers nothing new.
     scale = min(1.0, 2 * video.to_source[0])
-    return [
-        cv2.resize(frame.rgb(), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for frame in frames
-    ]
+    return [cv2.resize(frame.rgb(), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for frame in frames]
 
 
 def _athletes_first(boxes_px: np.ndarray, width_px: int) -> np.ndarray:

@@ -116,8 +116,6 @@ def _train(config: dict[str, Any]) -> None:
             report["data_share"] = waited_s / (now_s - started_s)
             config["reports"].put(report)
             with tempfile.TemporaryDirectory() as folder:
-                save_weights(
-                    Path(folder, f"{plan.model}.safetensors"), plan.model, network, plan.settings, plan.groups
-                )
+                save_weights(Path(folder, f"{plan.model}.safetensors"), plan.model, network, plan.settings, plan.groups)
                 ray.train.report(report, ray.train.Checkpoint.from_directory(folder))
             reported_s, losses = now_s, []

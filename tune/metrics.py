@@ -36,9 +36,7 @@ class Counts:
 def point_counts(found_px: np.ndarray, true_px: np.ndarray) -> Counts:
     """Frame by frame, with NaN for no point. A point in the wrong place is both a false point and a miss."""
     close = np.linalg.norm(found_px - true_px, axis=1) <= SHUTTLE_TOLERANCE_PX
-    return Counts(
-        int(close.sum()), int(np.isfinite(found_px[:, 0]).sum()), int(np.isfinite(true_px[:, 0]).sum())
-    )
+    return Counts(int(close.sum()), int(np.isfinite(found_px[:, 0]).sum()), int(np.isfinite(true_px[:, 0]).sum()))
 
 
 def hit_counts(found: np.ndarray, true: np.ndarray) -> Counts:

@@ -21,9 +21,7 @@ class Optimiser:
         }
         others = [parameter for parameter in self.parameters if parameter not in self.matrices]
         self.parts = [
-            torch.optim.Muon(
-                list(self.matrices.values()), weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"
-            ),
+            torch.optim.Muon(list(self.matrices.values()), weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(others, weight_decay=0, fused=True),
         ]
 

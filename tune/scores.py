@@ -61,9 +61,7 @@ class Scorer:
             )
             if clip.shuttle_px is not None:
                 observed = ball[ball["observed"]]
-                shuttles.append(
-                    (clip, _shuttle_counts(clip, observed["frame"], observed[["x_px", "y_px"]].to_numpy()))
-                )
+                shuttles.append((clip, _shuttle_counts(clip, observed["frame"], observed[["x_px", "y_px"]].to_numpy())))
             if clip.hits is not None:
                 found = np.c_[shots["frame"], shots["hitter"] == "near"]
                 hits.append((clip, hit_counts(found, clip.hits)))
@@ -93,13 +91,9 @@ class Scorer:
         scored = []
         labelled = [clip for clip in find_clips(self.roots) if clip.shuttle_px is not None]
         for clip in self._chosen(labelled, "videos with a NAME_ball.csv"):
-            timeline, seen, _ = perceive_video(
-                clip.video, lambda take: {"": spotter(take, median_picture(take.greys))}
-            )
+            timeline, seen, _ = perceive_video(clip.video, lambda take: {"": spotter(take, median_picture(take.greys))})
             points_px, observed = follow_ball(seen[""])
-            counts = _shuttle_counts(
-                clip, timeline.frames[observed], points_px[observed] * clip.video.to_source
-            )
+            counts = _shuttle_counts(clip, timeline.frames[observed], points_px[observed] * clip.video.to_source)
             scored.append((clip, counts))
         yield from _f1_figures("shuttle", scored, "points", "clips")
         network = self.weights["shuttle"].load()
@@ -111,9 +105,7 @@ class Scorer:
         find = PeopleDetector(self.weights["detector"], best_device())
         scored: dict[tuple[str, int], list[tuple[Picture, Counts]]] = {}
         with tempfile.TemporaryDirectory() as cache:
-            boxed = [
-                picture for picture in find_pictures(self.roots, Path(cache)) if picture.all_people_boxed
-            ]
+            boxed = [picture for picture in find_pictures(self.roots, Path(cache)) if picture.all_people_boxed]
             for picture in self._chosen(boxed, "pictures with people boxes"):
                 rgb, true = picture.rgb(), picture.boxes_px
                 # In analysis the court sets the scale. Here the tallest labelled person does.
@@ -133,26 +125,20 @@ class Scorer:
             posed = [picture for picture in find_pictures(self.roots, Path(cache)) if picture.poses]
         for picture in self._chosen(posed, "people with keypoints"):
             rgb = picture.rgb()
-            for (box_px, true_px), found in zip(
-                picture.poses, estimate([(rgb, box) for box, _ in picture.poses])
-            ):
+            for (box_px, true_px), found in zip(picture.poses, estimate([(rgb, box) for box, _ in picture.poses])):
                 errors = np.linalg.norm(found[:, :2] - true_px, axis=1) / (box_px[2:] - box_px[:2]).max()
                 scored.setdefault(_suffix(picture), []).append((picture, errors[np.isfinite(errors)]))
         for suffix, results in sorted(scored.items()):
             errors = np.concatenate([errors for _, errors in results])
             count = f"{len(errors)} points of {len(results)} people"
-            yield Figure(
-                f"keypoint{suffix}_pck", float((errors < POSE_TOLERANCE).mean()), count, _groups(results)
-            )
+            yield Figure(f"keypoint{suffix}_pck", float((errors < POSE_TOLERANCE).mean()), count, _groups(results))
 
     def _chosen(self, items: list[Item], what: str) -> list[Item]:
         if not items:
             raise ShotbookError(f"{', '.join(map(str, self.roots))}: no {what} found")
         for name in self.groups:
             if not any(in_groups(item.group, [name]) for item in items):
-                raise ShotbookError(
-                    f"--groups {name}: the data has only {sorted({item.group for item in items})}"
-                )
+                raise ShotbookError(f"--groups {name}: the data has only {sorted({item.group for item in items})}")
         return [item for item in items if not self.groups or in_groups(item.group, self.groups)]
 
 
@@ -171,9 +157,7 @@ def _groups(results: Sequence[tuple[Clip | Picture, object]]) -> frozenset[str]:
     return frozenset(item.group for item, _ in results)
 
 
-def _f1_figures(
-    name: str, results: Sequence[tuple[Clip | Picture, Counts]], unit: str, of: str
-) -> Iterator[Figure]:
+def _f1_figures(name: str, results: Sequence[tuple[Clip | Picture, Counts]], unit: str, of: str) -> Iterator[Figure]:
     total = sum((counts for _, counts in results), Counts())
     for measure in ("f1", "precision", "recall") if results else ():
         count = f"{total.true} {unit} in {len(results)} {of}"

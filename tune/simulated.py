@@ -21,9 +21,7 @@ from shotbook.tune.labels.rallies import CORNER_COLUMNS
 PICTURE_EVERY = 17
 
 
-def write_simulated_set(
-    out: Path, clips: int, rallies: int, seed: int, camera: Camera | None, fps: float
-) -> None:
+def write_simulated_set(out: Path, clips: int, rallies: int, seed: int, camera: Camera | None, fps: float) -> None:
     people = CocoWriter(out / "people", "Simulated")
     rows = []
     for number in range(clips):
@@ -47,9 +45,7 @@ def write_simulated_set(
     pd.DataFrame(rows)[["clip", *CORNER_COLUMNS]].to_csv(out / "court_corners.csv", index=False)
 
 
-def _frames_and_people(
-    renderer: Renderer, match: Match, people: CocoWriter
-) -> Iterator[tuple[float, np.ndarray]]:
+def _frames_and_people(renderer: Renderer, match: Match, people: CocoWriter) -> Iterator[tuple[float, np.ndarray]]:
     for index, rgb in enumerate(renderer.frames(match)):
         if index % PICTURE_EVERY == 0:
             people.add_picture(rgb, SIMULATED)

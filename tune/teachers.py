@@ -77,9 +77,7 @@ class PoseTeacher:
         down = (anchors_px[0] - anchors_px[1]) * 2.5 / self.SIDE_PX
         axes = np.array([[down[1], down[0]], [-down[0], down[1]]])
         to_picture = np.c_[axes, anchors_px[0] - axes @ np.full(2, self.SIDE_PX / 2)]
-        crop = cv2.warpAffine(
-            rgb, to_picture, (self.SIDE_PX,) * 2, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-        )
+        crop = cv2.warpAffine(rgb, to_picture, (self.SIDE_PX,) * 2, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
         outputs = {value.size: value for value in self.network(crop[None].astype(np.float32) / 255).values()}
         points = outputs[195].reshape(39, 5)[:, :2] @ axes.T + to_picture[:, 2]
         return points[BLAZEPOSE_TO_OURS], points[33:35], outputs[1].item()

@@ -16,6 +16,8 @@ from shotbook.pipeline.geometry import project
 from shotbook.pipeline.ridges import Ridges
 
 MIN_SUPPORT = 0.6  # Share of each family of lines that must lie on paint. Lower takes close-ups for courts.
+MAX_CLUTTER = 0.4
+BESIDE_M = np.array([(0, 0.38), (0.23, 0)])
 MIN_IN_PICTURE = 0.6
 MIN_NET_SUPPORT = 0.6
 CROSS_LINES = len(court.CROSS_LINES_Y_M)
@@ -67,10 +69,8 @@ def _guesses(across: np.ndarray, up: np.ndarray, shape: tuple[int, ...]) -> np.n
     unit = np.array([(0, 0), (1, 0), (0, 1), (1, 1)], np.float32)
     to_pixels = np.array([cv2.getPerspectiveTransform(unit, quad) for quad in corners]).reshape(-1, 3, 3)
     to_unit = [
-        np.linalg.inv([[x1 - x0, 0, x0], [0, y1 - y0, y0], [0, 0, 1]])
-        for (y0, y1), (x0, x1) in product(
-            combinations(court.CROSS_LINES_Y_M, 2), combinations(court.SIDELINES_X_M, 2)
-        )
+        np.linalg.inv(np.array([[x1 - x0, 0, x0], [0, y1 - y0, y0], [0, 0, 1]]))
+        for (y0, y1), (x0, x1) in product(combinations(court.CROSS_LINES_Y_M, 2), combinations(court.SIDELINES_X_M, 2))
         if y1 - y0 > 3 and x1 - x0 > 3
     ]
     guesses = (to_pixels[:, None] @ np.array(to_unit)).reshape(-1, 3, 3)
@@ -85,16 +85,14 @@ def _plausible(matrices: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return (
         (depth.min(1) * depth.max(1) > 0)
         & (far_px > 0.1 * shape[1])
-        & (near_px > 0.95 * far_px)
+        & (near_px > 1.1 * far_px)
         & (near_px < 2.5 * shape[1])
         & (long_px > 0.12 * near_px)
         & (long_px < 2.4 * near_px)
     )
 
 
-def _scores(
-    matrices: np.ndarray, families: tuple[Ridges, Ridges], per_line: int, reach_px: float
-) -> np.ndarray:
+def _scores(matrices: np.ndarray, families: tuple[Ridges, Ridges], per_line: int, reach_px: float) -> np.ndarray:
     """A predicted point scores up to 1 on paint, -0.4 off it, and 0 outside the picture."""
     total = np.zeros(len(matrices))
     for ridges, points_m in zip(families, _samples_m(per_line)):
@@ -123,9 +121,7 @@ def _refine(matrix: np.ndarray, families: tuple[Ridges, Ridges]) -> np.ndarray:
         misses_px = equations @ inverse.ravel()
         weights = (1 + (2 * misses_px / reach_px) ** 2) ** -0.5
         units = np.linalg.norm(equations, axis=0) + 1e-12
-        step = np.linalg.lstsq(
-            (equations / units * weights[:, None])[:, :8], -misses_px * weights, rcond=1e-6
-        )[0]
+        step = np.linalg.lstsq((equations / units * weights[:, None])[:, :8], -misses_px * weights, rcond=1e-6)[0]
         matrix = np.linalg.inv(inverse + (np.r_[step, 0] / units).reshape(3, 3))
     return matrix
 
@@ -135,6 +131,10 @@ def _supported(matrix: np.ndarray, families: tuple[Ridges, Ridges]) -> bool:
         distances_px = ridges.distance_px(*project(matrix, points_m).reshape(-1, 2).T)
         visible = np.isfinite(distances_px)
         if visible.mean() < MIN_IN_PICTURE or (distances_px[visible] < 2).mean() < MIN_SUPPORT:
+            return False
+        # In a dense texture, any line at all lies on paint. The floor just beside a court's lines is bare.
+        beside_px = ridges.distance_px(*project(matrix, points_m + BESIDE_M[ridges.axis]).reshape(-1, 2).T)
+        if (beside_px < 2).mean() > MAX_CLUTTER:
             return False
     return True
 

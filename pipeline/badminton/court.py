@@ -34,9 +34,7 @@ def net_top_m(points: int) -> np.ndarray:
 def pixels_per_m(to_pixels: np.ndarray, floor_m: np.ndarray) -> np.ndarray:
     """The picture's scale at each floor point, measured across the court, where nothing is foreshortened."""
     half_m = np.array([0.5, 0])
-    return np.linalg.norm(
-        project(to_pixels, floor_m + half_m) - project(to_pixels, floor_m - half_m), axis=-1
-    )
+    return np.linalg.norm(project(to_pixels, floor_m + half_m) - project(to_pixels, floor_m - half_m), axis=-1)
 
 
 def outside_by_m(floor_m: np.ndarray) -> np.ndarray:

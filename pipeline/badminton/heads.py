@@ -37,9 +37,7 @@ class Heads:
             findings.add("courts", _court_columns(view, timeline, video.to_source))
             findings.add("ball", _ball_columns(view, timeline, video.to_source))
             for track, rows in view.tracks.items():
-                findings.add(
-                    "people", _player_columns(rows, view, timeline, video.to_source) | {"track": track}
-                )
+                findings.add("people", _player_columns(rows, view, timeline, video.to_source) | {"track": track})
             for rally in self.rallies(view):
                 number += 1
                 shots = _shot_columns(rally, view, timeline)

@@ -31,9 +31,7 @@ def motion_of(view: View) -> Motion:
     poses_px = np.full((len(clock_s), 2, COCO_POINTS, 2), np.nan, np.float32)
     for track in sorted(view.tracks.values(), key=len):  # Where a side has two tracks, the longer one stands.
         span = slice(*np.searchsorted(clock_s, track["time_s"][[0, -1]] + [-1e-3, 1e-3]))
-        points_px = resample(
-            track["time_s"], track["keypoints"][:, :COCO_POINTS, :2], clock_s[span], MAX_POSE_GAP_S
-        )
+        points_px = resample(track["time_s"], track["keypoints"][:, :COCO_POINTS, :2], clock_s[span], MAX_POSE_GAP_S)
         np.copyto(poses_px[span, track["side"][0]], points_px, where=np.isfinite(points_px))
     return Motion(shuttle_px, poses_px, view.to_pixels)
 
@@ -47,11 +45,7 @@ def features(motion: Motion) -> np.ndarray:
     steps = np.arange(len(shuttle))
     seen = np.isfinite(shuttle[:, 0])
     # Differences are taken across gaps, so that a turn that happened out of sight still shows.
-    bridged = (
-        np.stack([np.interp(steps, steps[seen], axis[seen]) for axis in shuttle.T], 1)
-        if seen.any()
-        else shuttle
-    )
+    bridged = np.stack([np.interp(steps, steps[seen], axis[seen]) for axis in shuttle.T], 1) if seen.any() else shuttle
     parts = [
         seen,
         bridged / 3,

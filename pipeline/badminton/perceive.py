@@ -32,15 +32,11 @@ class Perceiver:
     def __call__(self, take: Take) -> Seen:
         if take.beside_cut and take.times_s[-1] - take.times_s[0] < MIN_TAKE_S:
             return {}
-        calibration = find_court(
-            median_picture([take.colours[i].rgb() for i in evenly(len(take.colours), 5)])
-        )
+        calibration = find_court(median_picture([take.colours[i].rgb() for i in evenly(len(take.colours), 5)]))
         if calibration is None:
             return {}
         background = median_picture(take.greys)
-        changed = np.array(
-            [(cv2.absdiff(grey[::8, ::8], background[::8, ::8]) > 24).mean() for grey in take.greys]
-        )
+        changed = np.array([(cv2.absdiff(grey[::8, ::8], background[::8, ::8]) > 24).mean() for grey in take.greys])
         steady = changed[take.distinct_index] < MAX_CHANGED_SHARE
         courts = np.zeros(len(take.times_s), seen.COURT)
         courts["time_s"], courts["to_pixels"] = take.times_s, calibration.to_pixels
@@ -67,9 +63,7 @@ class Perceiver:
             rows["time_s"], rows["side"], rows["racket_px"] = times_s, side, np.nan
             rows["track"] = round(take.times_s[0] * 1000) * 1000 + number
             rows["box_px"] = resample(times_s[looked_at[looks]], track[:, 1:5], times_s, MAX_UNSEEN_S)
-            rows["racket_px"][looked_at[looks]] = [
-                racket_of(row[1:5], detections[int(row[0])]) for row in track
-            ]
+            rows["racket_px"][looked_at[looks]] = [racket_of(row[1:5], detections[int(row[0])]) for row in track]
             tracks.append(rows[np.isfinite(rows["box_px"][:, 0])])
         players = np.concatenate(tracks)
         players = players[np.argsort(players["time_s"], kind="stable")]
@@ -77,7 +71,5 @@ class Perceiver:
         frames = np.searchsorted(times_s, players["time_s"])
         for batch in self.device.batches(np.arange(len(players)), on_cpu=8):
             pictures = {frame: take.colours[frame].rgb() for frame in set(frames[batch])}
-            players["keypoints"][batch] = self.poser(
-                [(pictures[frames[i]], players["box_px"][i]) for i in batch]
-            )
+            players["keypoints"][batch] = self.poser([(pictures[frames[i]], players["box_px"][i]) for i in batch])
         return players

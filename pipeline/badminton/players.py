@@ -53,16 +53,8 @@ def player_tracks(detections: list[np.ndarray], to_pixels: np.ndarray) -> list[t
             span = slice(int(track[0, 0]), int(track[-1, 0]) + 1)
             # A second player in a half needs more proof than the first: it is usually part of the same body.
             alone = crowding[span].mean() < 0.5
-            sure = (
-                track[:, 5].max()
-                if alone
-                else np.median(track[:, 5]) * (len(track) >= min(5, len(detections)))
-            )
-            if (
-                on_court.mean() >= MIN_ON_COURT_SHARE
-                and sure > MIN_BEST_SCORE
-                and crowding[span].max() < MOST_PER_SIDE
-            ):
+            sure = track[:, 5].max() if alone else np.median(track[:, 5]) * (len(track) >= min(5, len(detections)))
+            if on_court.mean() >= MIN_ON_COURT_SHARE and sure > MIN_BEST_SCORE and crowding[span].max() < MOST_PER_SIDE:
                 crowding[span] += 1
                 players.append((side, track))
     return players

@@ -73,9 +73,7 @@ def _best_sequence(candidates: list[Hit], same_rally: Callable[[Hit, Hit], bool]
     """The hits with the most evidence in all, given that players take turns."""
     odds = np.clip([hit.confidence for hit in candidates], 0.01, 0.98)
     gains = np.log(odds / (1 - odds)) - np.log(EVEN_CONFIDENCE / (1 - EVEN_CONFIDENCE))
-    ends: list[
-        tuple[float, int]
-    ] = []  # The best total of a sequence that ends at each hit, and the hit before.
+    ends: list[tuple[float, int]] = []  # The best total of a sequence that ends at each hit, and the hit before.
     settled, best_settled = 0, (0.0, -1)  # Hits too long ago to share a rally with this one, and their best.
     for index, hit in enumerate(candidates):
         while hit.step - candidates[settled].step > MAX_FLIGHT_STEPS:

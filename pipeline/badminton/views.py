@@ -54,17 +54,14 @@ def join_views(seen: Seen) -> list[View]:
 def _link(players: np.ndarray) -> list[np.ndarray]:
     """Join the pieces of a track: each goes on from the nearest one that just ended on its side."""
     order = np.argsort(players["track"], kind="stable")
-    pieces = (
-        np.split(players[order], np.flatnonzero(np.diff(players["track"][order])) + 1) if len(players) else []
-    )
+    pieces = np.split(players[order], np.flatnonzero(np.diff(players["track"][order])) + 1) if len(players) else []
     tracks: list[list[np.ndarray]] = []
     for piece in sorted(pieces, key=lambda piece: (piece["time_s"][0], piece["side"][0])):
         start = piece[0]
         open_tracks = [
             track
             for track in tracks
-            if track[-1]["side"][-1] == start["side"]
-            and 0 < start["time_s"] - track[-1]["time_s"][-1] < MAX_LOST_S
+            if track[-1]["side"][-1] == start["side"] and 0 < start["time_s"] - track[-1]["time_s"][-1] < MAX_LOST_S
         ]
         if open_tracks:
             distances_px = [np.abs(track[-1]["box_px"][-1] - start["box_px"]).sum() for track in open_tracks]

@@ -28,9 +28,7 @@ class CocoWriter:
             | {"group": group, "all_people_boxed": all_people_boxed}
         )
 
-    def add_box(
-        self, box_px: np.ndarray, *, racket: bool = False, keypoints: np.ndarray | None = None
-    ) -> None:
+    def add_box(self, box_px: np.ndarray, *, racket: bool = False, keypoints: np.ndarray | None = None) -> None:
         """Add to the last picture. The box is left, top, right, bottom; unknown keypoints are NaN."""
         row = {
             "id": len(self.annotations),

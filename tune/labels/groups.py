@@ -44,8 +44,9 @@ def group_of_file(path: Path) -> str:
 
 
 def in_groups(group: str, names: Iterable[str]) -> bool:
-    """`Jakarta` names `Jakarta` and also its floors, `Jakarta-red` and `Jakarta-blue`."""
-    return any(f"{group}-".casefold().startswith(f"{name}-".casefold()) for name in names)
+    """`Jakarta` and `Jakarta-red` overlap, as a venue and one of its floors. Two floors do not."""
+    parts = group.casefold().split("-")
+    return any(all(ours == theirs for ours, theirs in zip(parts, name.casefold().split("-"))) for name in names)
 
 
 def refuse_leak(weights: Weights, hold_out: Sequence[str]) -> None:

@@ -60,22 +60,16 @@ def _read(path: Path) -> np.ndarray:
 def _coco(path: Path) -> Iterator[Picture]:
     try:
         content = json.loads(path.read_bytes())
-        kinds = {
-            row["id"]: {"person": PERSON, "racket": RACKET}.get(row["name"]) for row in content["categories"]
-        }
+        kinds = {row["id"]: {"person": PERSON, "racket": RACKET}.get(row["name"]) for row in content["categories"]}
         rows_of = defaultdict(list)
         for row in content["annotations"]:
             if kinds[row["category_id"]] is not None:
                 rows_of[row["image_id"]].append(row)
         for image in content["images"]:
             rows = rows_of[image["id"]]
-            boxes = np.array([[*row["bbox"], kinds[row["category_id"]]] for row in rows], float).reshape(
-                -1, 5
-            )
+            boxes = np.array([[*row["bbox"], kinds[row["category_id"]]] for row in rows], float).reshape(-1, 5)
             boxes[:, 2:4] += boxes[:, :2]
-            poses = [
-                (box[:4], _coco_points(row)) for box, row in zip(boxes, rows) if any(row.get("keypoints", []))
-            ]
+            poses = [(box[:4], _coco_points(row)) for box, row in zip(boxes, rows) if any(row.get("keypoints", []))]
             yield Picture(
                 path.parent / "images" / Path(image["file_name"]).name,
                 image.get("group", path.parent.name),
@@ -114,9 +108,7 @@ def _corner_boxes(path: Path) -> Iterator[Picture]:
 
 
 def _from_fractions(path: Path, group: str, rows: np.ndarray) -> Picture:
-    corners = np.c_[rows[:, :2] - rows[:, 2:] / 2, rows[:, :2] + rows[:, 2:] / 2] * (
-        _read(path).shape[1::-1] * 2
-    )
+    corners = np.c_[rows[:, :2] - rows[:, 2:] / 2, rows[:, :2] + rows[:, 2:] / 2] * (_read(path).shape[1::-1] * 2)
     return Picture(path, group, np.c_[corners, np.full(len(rows), PERSON)])
 
 

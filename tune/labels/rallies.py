@@ -13,9 +13,7 @@ from shotbook.pipeline.video import Video, VideoError, probe
 from shotbook.tune.labels.groups import group_of_file
 from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet
 
-CORNER_COLUMNS = [
-    f"{end}_{side}_{axis}" for end in ("far", "near") for side in ("left", "right") for axis in "xy"
-]
+CORNER_COLUMNS = [f"{end}_{side}_{axis}" for end in ("far", "near") for side in ("left", "right") for axis in "xy"]
 
 
 @dataclass(frozen=True)

@@ -30,9 +30,7 @@ def read_sheet(path: Path, *, numbers: Sequence[str] = (), text: Sequence[str] =
         body = io.StringIO("\n".join(lines[header:]))
         sheet = pd.read_csv(body, sep=separator, dtype=str, skip_blank_lines=False, index_col=False)
     except StopIteration:
-        raise MissingColumnsError(
-            f"{path}: no header row has the columns {', '.join(wanted.values())}"
-        ) from None
+        raise MissingColumnsError(f"{path}: no header row has the columns {', '.join(wanted.values())}") from None
     except (OSError, ValueError) as error:
         raise ShotbookError(f"{path}: {error}") from error
     sheet = sheet.rename(columns=lambda name: wanted.get(name.strip().casefold()))[list(wanted.values())]
@@ -42,8 +40,6 @@ def read_sheet(path: Path, *, numbers: Sequence[str] = (), text: Sequence[str] =
         values = pd.to_numeric(cells, errors="coerce")
         if (wrong := values.isna() & cells.notna()).any():
             row = wrong.idxmax()
-            raise ShotbookError(
-                f"{path}, line {header + row + 2}: {name} is {sheet[name][row]!r}, not a number"
-            )
+            raise ShotbookError(f"{path}, line {header + row + 2}: {name} is {sheet[name][row]!r}, not a number")
         sheet[name] = values
     return sheet.reset_index(drop=True)

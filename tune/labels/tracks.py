@@ -58,14 +58,11 @@ def _pose_tracks(folder: Path) -> Iterator[TrackedRally]:
     columns = ["match_id", "start", "length", "all_shots_inside", "ankle_error_px"]
     rallies = read_sheet(folder / "rallies.csv", text=["rally_id"], numbers=columns)
     rallies = rallies[(rallies["all_shots_inside"] == 1) & (rallies["ankle_error_px"] <= MAX_ANKLE_ERROR_PX)]
-    shots_of = dict(
-        list(read_shots(folder / "shots.csv.gz", "rally_id", ["LandingX", "LandingY"]).groupby("rally_id"))
-    )
+    shots_of = dict(list(read_shots(folder / "shots.csv.gz", "rally_id", ["LandingX", "LandingY"]).groupby("rally_id")))
     for _, match in matches.iterrows():
         with np.load(folder / f"match_{match['match_id']:02.0f}.npz") as differences:
             far, near, shuttle = (
-                np.moveaxis(differences[name].cumsum(-1, dtype="f4"), -1, 0)
-                for name in ("far", "near", "shuttle")
+                np.moveaxis(differences[name].cumsum(-1, dtype="f4"), -1, 0) for name in ("far", "near", "shuttle")
             )
         shuttle[(shuttle <= 0).any(1)] = np.nan
         poses_px, to_pixels = np.stack([far, near], 1), _to_pixels(match[CORNER_COLUMNS].to_numpy(float))

@@ -1,7 +1,7 @@
 """What the training loop needs to know of a model."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,7 +74,7 @@ class Recipe(ABC):
 def balanced_chances(items: Sequence[Grouped], sizes: Sequence[float] | None = None) -> np.ndarray:
     """Sampling chances that give a group the square root of its size, and simulation half of that."""
     amounts = np.ones(len(items)) if sizes is None else np.array(sizes, float)
-    totals: Counter[str] = Counter()
+    totals: dict[str, float] = defaultdict(float)
     for item, amount in zip(items, amounts):
         totals[item.group] += amount
     chances = amounts * [totals[item.group] ** -0.5 / (2 if item.group == SIMULATED else 1) for item in items]

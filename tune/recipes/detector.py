@@ -24,9 +24,7 @@ class DetectorRecipe(Recipe):
     learning_rate = 1.5e-3
 
     def __init__(self, sources: Sources) -> None:
-        found = [
-            picture for picture in find_pictures(sources.roots, sources.cache) if picture.all_people_boxed
-        ]
+        found = [picture for picture in find_pictures(sources.roots, sources.cache) if picture.all_people_boxed]
         self.pictures = self.select(sources, found, "pictures with people boxes")
         self.chances = balanced_chances(self.pictures)
         self.criterion: Any = None
@@ -48,9 +46,7 @@ class DetectorRecipe(Recipe):
             chosen = rng.choice(len(people), p=heights_px**3 / (heights_px**3).sum())
             wanted_px = np.clip(np.exp(rng.normal(np.log(65), 0.5)), 16, 200)
             scale = min(wanted_px / heights_px[chosen], 1.5)
-            centre_px = (
-                people[chosen, :4].reshape(2, 2).mean(0) + rng.uniform(-0.35, 0.35, 2) * CROP_PX / scale
-            )
+            centre_px = people[chosen, :4].reshape(2, 2).mean(0) + rng.uniform(-0.35, 0.35, 2) * CROP_PX / scale
         else:
             scale, centre_px = rng.uniform(0.35, 0.7), rng.uniform(0.15, 0.85, 2) * rgb.shape[1::-1]
         scales = scale * np.array([rng.choice([-1, 1]) * np.exp(rng.normal(0, 0.1)), 1])

@@ -47,18 +47,15 @@ class HitsRecipe(Recipe):
 
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """A window that is filled with one rally after another, as an edited broadcast is."""
-        inputs, targets = [], []
+        inputs: list[np.ndarray] = []
+        targets = []
         missing = WINDOW_STEPS
         while missing:
-            rally = retimed(
-                with_dead_time(self.rallies[rng.choice(len(self.rallies), p=self.chances)], rng), rng
-            )
+            rally = retimed(with_dead_time(self.rallies[rng.choice(len(self.rallies), p=self.chances)], rng), rng)
             steps = len(rally.motion.shuttle_px)
             start = 0 if inputs else rng.integers(-60, max(1, steps - 120)).clip(0)
             span = slice(start, min(steps, start + missing))
-            motion = Motion(
-                rally.motion.shuttle_px[span], rally.motion.poses_px[span], rally.motion.to_pixels
-            )
+            motion = Motion(rally.motion.shuttle_px[span], rally.motion.poses_px[span], rally.motion.to_pixels)
             inputs.append(features(with_faults(motion, rally.hits[:, 0] - start, rng)))
             targets.append(_targets(rally.hits, steps)[:, span])
             missing -= span.stop - span.start
@@ -66,9 +63,7 @@ class HitsRecipe(Recipe):
 
     def loss(self, network: Any, batch: Batch) -> torch.Tensor:
         logits, targets = network(batch["features"]).float(), batch["targets"]
-        losses = torch.nn.functional.binary_cross_entropy_with_logits(
-            logits, targets.nan_to_num(), reduction="none"
-        )
+        losses = torch.nn.functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), reduction="none")
         far, near, in_play = (losses * targets.isfinite()).mean((0, 2))
         return 10 * (far + near) + in_play
 
@@ -95,10 +90,7 @@ def _own_tracks(clips: list[Clip], sources: Sources) -> Iterator[TrackedRally]:
     perceiver = Perceiver(weights)
     for clip in track(clips, "Tracking"):
         assert clip.hits is not None
-        path = (
-            sources.cache
-            / f"{short_hash(fingerprint(clip.video.path), [w.digest for w in weights.values()])}.npz"
-        )
+        path = sources.cache / f"{short_hash(fingerprint(clip.video.path), [w.digest for w in weights.values()])}.npz"
         if not path.exists():
             timeline, seen, _ = perceive_video(clip.video, perceiver)
             SegmentResult(timeline.times_s, seen).save(path)

@@ -66,9 +66,7 @@ class PoseRecipe(Recipe):
         rgb, box_px, points_px = self.people[rng.choice(len(self.people), p=self.chances)].patch
         to_crop = crop_transform(box_px + rng.normal(0, 0.05, 4) * PATCH_PX / PATCH_MARGIN)
         angle = rng.uniform(-np.pi, np.pi) if rng.random() < 0.03 else rng.normal(0, 0.2)
-        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * rng.uniform(
-            0.88, 1.1
-        )
+        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * rng.uniform(0.88, 1.1)
         if rng.random() < 0.5:
             turn[0] *= -1
             points_px = points_px[MIRRORED]
@@ -77,9 +75,7 @@ class PoseRecipe(Recipe):
         crop = recolour(warp(rgb, to_crop, CROP_PX), rng)
         if rng.random() < 0.2:  # The other player, or a post, is in the way.
             left, top = rng.integers(CROP_PX)
-            crop[top : top + rng.integers(8, 36), left : left + rng.integers(8, 36)] = rng.integers(
-                256, size=3
-            )
+            crop[top : top + rng.integers(8, 36), left : left + rng.integers(8, 36)] = rng.integers(256, size=3)
         return {"rgb": crop, "points_px": (points_px @ to_crop[:, :2].T + to_crop[:, 2]).astype(np.float32)}
 
     def loss(self, network: Any, batch: Batch) -> torch.Tensor:
@@ -88,9 +84,7 @@ class PoseRecipe(Recipe):
         height, width = logits.shape[2:]
         known = (x > -0.5) & (x < width - 0.5) & (y > -0.5) & (y < height - 0.5)
         across, down = (
-            (-(torch.arange(size, device=logits.device) - place[..., None]).square() / (2 * 0.8**2)).softmax(
-                -1
-            )
+            (-(torch.arange(size, device=logits.device) - place[..., None]).square() / (2 * 0.8**2)).softmax(-1)
             for place, size in ((x, width), (y, height))
         )
         target = (down[..., :, None] * across[..., None, :]).flatten(2)

@@ -20,9 +20,7 @@ from shotbook.tune.recipes.base import Batch, Recipe, Sources, balanced_chances,
 CROP_PX = 128
 PASTED = 2  # Tries for each crop.
 MATTE_PX = 21
-MATTE_FADE = (
-    ((MATTE_PX // 2 - np.hypot(*np.indices((MATTE_PX,) * 2) - MATTE_PX // 2)) / 4).clip(0, 1).astype("f4")
-)
+MATTE_FADE = ((MATTE_PX // 2 - np.hypot(*np.indices((MATTE_PX,) * 2) - MATTE_PX // 2)) / 4).clip(0, 1).astype("f4")
 BACKGROUND_FRAMES = (60, 150, 400)
 
 
@@ -109,9 +107,7 @@ class ShuttleRecipe(Recipe):
         if no_shuttle and rng.random() < 0.5:  # Shuffled tones make kits, skin and floors that no venue had.
             tones = np.interp(np.linspace(0, 3, 256), range(4), rng.uniform(0, 0.9, 4))
         lit = cv2.LUT(stack, (255 * tones).clip(0, 255).astype(np.float32))
-        if (
-            rng.random() < 0.35
-        ):  # Show another hall through this one, as new venues have new boards and floors.
+        if rng.random() < 0.35:  # Show another hall through this one, as new venues have new boards and floors.
             other = self.clips[rng.integers(len(self.clips))].greys[0]
             top, left = rng.integers(np.maximum(1, np.subtract(other.shape, CROP_PX)))
             patch = cv2.resize(other[top : top + CROP_PX, left : left + CROP_PX], (CROP_PX, CROP_PX))
@@ -122,9 +118,7 @@ class ShuttleRecipe(Recipe):
 
     def _window(self, rng: np.random.Generator) -> tuple[CachedClip, np.ndarray, np.ndarray]:
         clip = self.clips[self.chances[:-1].searchsorted(rng.random())]
-        step = (
-            rng.integers(1, max(2, round(clip.fps / 24)) + 1) if clip.fps > 40 or rng.random() < 0.08 else 1
-        )
+        step = rng.integers(1, max(2, round(clip.fps / 24)) + 1) if clip.fps > 40 or rng.random() < 0.08 else 1
         middle = rng.integers(len(clip.greys))
         frames = (middle + step * np.arange(-2, FRAMES_IN - 2)).clip(0, len(clip.greys) - 1)
         length = BACKGROUND_FRAMES[rng.integers(len(BACKGROUND_FRAMES))]
@@ -136,9 +130,7 @@ class ShuttleRecipe(Recipe):
         slow = rng.random() < 0.2  # Held or resting: one look that hardly moves.
         source_px = clip.points_px[frames[[2] * FRAMES_IN] if slow else frames]
         nowhere = np.full((FRAMES_IN, 2), np.nan)
-        if not np.isfinite(source_px).all() or (
-            slow and not np.ptp(clip.points_px[frames[1:4]], axis=0).max() < 8
-        ):
+        if not np.isfinite(source_px).all() or (slow and not np.ptp(clip.points_px[frames[1:4]], axis=0).max() < 8):
             return nowhere
         mattes = []
         for frame, (x, y) in zip(frames[[2] * FRAMES_IN] if slow else frames, source_px):

@@ -19,11 +19,9 @@ def with_dead_time(rally: TrackedRally, rng: np.random.Generator) -> TrackedRall
     if rally.landing_px is None:
         return rally
     shuttle_px, poses_px = rally.motion.shuttle_px, rally.motion.poses_px
-    wait, after = rng.integers(0, 90), rng.integers(20, 120)
+    wait, after = int(rng.integers(0, 90)), int(rng.integers(20, 120))
     waiting = (
-        poses_px[0]
-        + _wander(rng, wait, (2, 1, 2), 0.4)[::-1]
-        + _wander(rng, wait, (2, COCO_POINTS, 2), 0.2)[::-1]
+        poses_px[0] + _wander(rng, wait, (2, 1, 2), 0.4)[::-1] + _wander(rng, wait, (2, COCO_POINTS, 2), 0.2)[::-1]
     )
     hand_px = waiting[:, rally.hits[0, 1], WRISTS[0]]
     held_px = hand_px + np.nan_to_num(shuttle_px[0] - poses_px[0, rally.hits[0, 1], WRISTS[0]]).clip(-40, 40)
@@ -103,9 +101,7 @@ def with_faults(motion: Motion, hit_steps: np.ndarray, rng: np.random.Generator)
         shuttle_px[span] = limb_px if rng.random() < 0.7 else rng.uniform((200, 50), (1080, 680))
 
     # Our poses are estimated at every second step, with errors that last a few steps.
-    errors_px = rng.standard_t(3, ((steps + 3) // 2, *poses_px.shape[1:])).clip(-12, 12) * rng.uniform(
-        0.5, 3.5
-    )
+    errors_px = rng.standard_t(3, ((steps + 3) // 2, *poses_px.shape[1:])).clip(-12, 12) * rng.uniform(0.5, 3.5)
     estimated = poses_px[np.arange(len(errors_px)).clip(max=(steps - 1) // 2) * 2] + errors_px
     for start in rng.integers(len(estimated), size=rng.poisson(8 * severity)):
         span, side = slice(start, start + rng.geometric(0.3)), rng.integers(2)
@@ -117,7 +113,5 @@ def with_faults(motion: Motion, hit_steps: np.ndarray, rng: np.random.Generator)
         mirror = np.array([[-1, 0, 1280], [0, 1, 0], [0, 0, 1]])
         shuttle_px, poses_px = project(mirror, shuttle_px), project(mirror, poses_px[:, :, SWAPPED])
         to_pixels = mirror @ to_pixels @ np.array([[-1, 0, court.WIDTH_M], [0, 1, 0], [0, 0, 1]])
-    camera = np.array(
-        [[1, rng.normal(0, 0.04), 0], [rng.normal(0, 0.015), rng.uniform(0.88, 1.12), 0], [0, 0, 1]]
-    )
+    camera = np.array([[1, rng.normal(0, 0.04), 0], [rng.normal(0, 0.015), rng.uniform(0.88, 1.12), 0], [0, 0, 1]])
     return Motion(project(camera, shuttle_px), project(camera, poses_px), camera @ to_pixels)

@@ -13,9 +13,7 @@ _LEFT_M = np.array([
     (0.035, 0.16, 1.64), (0.08, 0.08, 1.62), (0.2, 0.06, 1.42), (0.3, 0.08, 1.15), (0.3, 0.3, 1.1),
     (0.11, 0, 0.92), (0.2, 0.1, 0.5), (0.24, 0, 0.08), (0.24, -0.06, 0.02), (0.28, 0.18, 0.02),
 ])  # fmt: skip
-READY_M = np.vstack(
-    [(0, 0.18, 1.6), np.stack([_LEFT_M, _LEFT_M * [-1, 1, 1]], 1).reshape(-1, 3), (-0.25, 0.65, 1.4)]
-)
+READY_M = np.vstack([(0, 0.18, 1.6), np.stack([_LEFT_M, _LEFT_M * [-1, 1, 1]], 1).reshape(-1, 3), (-0.25, 0.65, 1.4)])
 _SHOULDER, _ELBOW, _WRIST = (KEYPOINTS.index(f"right_{part}") for part in ("shoulder", "elbow", "wrist"))
 
 

@@ -29,9 +29,7 @@ def flight_over_net(start_m: np.ndarray, end_m: np.ndarray, least_s: float) -> n
     steps = round(least_s / STEP_S)
     launch = 2 * goal / least_s + [0, 5 * least_s]
     while True:
-        launch = fsolve(
-            lambda speeds, n: fly(speeds[0], speeds[1], n)[-1] - goal, launch, (steps,), xtol=1e-4
-        )
+        launch = fsolve(lambda speeds, n: fly(speeds[0], speeds[1], n)[-1] - goal, launch, (steps,), xtol=1e-4)
         forward, up = fly(launch[0], launch[1], steps).T
         path = start_m + np.c_[forward[:, None] * heading / goal[0], up]
         if path[np.abs(path[:, 1] - NET_Y_M).argmin(), 2] > POST_HEIGHT_M + 0.05:

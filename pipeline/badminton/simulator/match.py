@@ -66,13 +66,9 @@ def script_match(rng: np.random.Generator, rallies: int, fps: float) -> Match:
         for shots_left in reversed(range(rng.integers(3, 9))):
             hits.append(Hit(rally, now_s(), side, contact_m))
             least_s, depth_m, height_m = np.array(STROKES[stroke]) * rng.uniform(0.9, 1.1, 3)
-            target_m = _spot(
-                1 - side, rng.uniform(0.9, WIDTH_M - 0.9), depth_m, height_m if shots_left else 0.03
-            )
+            target_m = _spot(1 - side, rng.uniform(0.9, WIDTH_M - 0.9), depth_m, height_m if shots_left else 0.03)
             shuttle.append(flight_over_net(contact_m, target_m, least_s)[:-1])
-            stands[side].append(
-                np.r_[now_s(), (contact_m[:2] + 2 * _spot(side, WIDTH_M / 2, 3.6, 0)[:2]) / 3]
-            )
+            stands[side].append(np.r_[now_s(), (contact_m[:2] + 2 * _spot(side, WIDTH_M / 2, 3.6, 0)[:2]) / 3])
             side, contact_m = 1 - side, target_m
             reach_m = (0.3 if height_m > 2 else 0.9) if shots_left else 1.6
             to_base = _spot(side, WIDTH_M / 2, 3.6, 0)[:2] - contact_m[:2]

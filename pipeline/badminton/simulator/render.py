@@ -84,9 +84,7 @@ class Renderer:
         rim_m = body_m[RACKET] - 0.14 * np.cos(turn) * shaft_m + 0.11 * np.sin(turn) * across_m
         self._stroke(picture, [body_m[10], *rim_m], 0.01, (45, 45, 45))
 
-    def _body(
-        self, picture: np.ndarray, body_m: np.ndarray, shirt: Colour, shorts: Colour, skin: Colour
-    ) -> None:
+    def _body(self, picture: np.ndarray, body_m: np.ndarray, shirt: Colour, shorts: Colour, skin: Colour) -> None:
         for first, second in BONES:
             self._stroke(picture, body_m[[first, second]], 0.09, (200, 170, 90) if second > 16 else skin)
         for hip, knee in ((11, 13), (12, 14)):
@@ -97,9 +95,7 @@ class Renderer:
         self._stroke(picture, [head_m, np.add(head_m, [0, 0, 0.04])], 0.2, (30, 24, 20))
         self._stroke(picture, [body_m[0], np.subtract(head_m, [0, 0, 0.1])], 0.13, skin)
 
-    def _floor_patch(
-        self, picture: np.ndarray, low_m: Colour, high_m: Colour, rgb: Colour, zoom: int = 1
-    ) -> None:
+    def _floor_patch(self, picture: np.ndarray, low_m: Colour, high_m: Colour, rgb: Colour, zoom: int = 1) -> None:
         (left, far), (right, near) = low_m, high_m
         corners_m = np.array([(left, far, 0), (right, far, 0), (right, near, 0), (left, near, 0)])
         self._polygon(picture, corners_m, rgb, zoom)
@@ -110,9 +106,7 @@ class Renderer:
         kept = []
         for index, (corner_m, depth_m) in enumerate(zip(corners_m, depths_m)):
             if depth_m * depths_m[index - 1] < 0:
-                kept.append(
-                    corner_m + (corners_m[index - 1] - corner_m) * depth_m / (depth_m - depths_m[index - 1])
-                )
+                kept.append(corner_m + (corners_m[index - 1] - corner_m) * depth_m / (depth_m - depths_m[index - 1]))
             if depth_m >= 0:
                 kept.append(corner_m)
         if kept:
@@ -126,9 +120,7 @@ class Renderer:
         if (depth_m := self._depth_m(points_m)) > 3 * NEAREST_M:
             width_px = max(1, round(width_m * self.camera.focal_px / depth_m) - 1)
             points = self._fixed_point(points_m)
-            cv2.polylines(
-                picture, [points], False, tuple(map(float, rgb)), width_px, cv2.LINE_AA, SUBPIXEL_BITS
-            )
+            cv2.polylines(picture, [points], False, tuple(map(float, rgb)), width_px, cv2.LINE_AA, SUBPIXEL_BITS)
 
     def _depth_m(self, points_m: np.ndarray) -> float:
         return float(points_m.mean(0) @ self.matrix[2, :3] + self.matrix[2, 3])

@@ -1,0 +1,179 @@
+"""The whole path, through the command line and an embedded Ray."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import duckdb
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+import shotbook
+from shotbook.pipeline.badminton import court
+from shotbook.pipeline.badminton.simulator.camera import Camera
+from shotbook.pipeline.geometry import project
+from shotbook.pipeline.tables import SCHEMAS
+from shotbook.tune.metrics import hit_counts, point_counts
+
+
+def table(out, name):
+    return pd.read_parquet(out / name)
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory, match_video, run_cli):
+    """A match, a picture with no court, two bad files and some strays; and the first run on them."""
+    folder = tmp_path_factory.mktemp("archive")
+    shutil.copy(match_video, folder / "final: [día 1] 100%.MP4")
+    cv2.imwrite(str(folder / "crowd.png"), np.zeros((360, 640, 3), np.uint8))
+    for name, content in {"empty.mp4": "", "text.mkv": "no video", "._x.mp4": "x", "notes.txt": "x"}.items():
+        (folder / name).write_text(content)
+    out = tmp_path_factory.mktemp("results")
+    return folder, out, run_cli("analyze", folder, "--out", out)
+
+
+def test_bad_files_are_rows_and_the_rest_go_on(archive, match):
+    _, out, run = archive
+    assert run.returncode == 1, run.stderr
+    videos = table(out, "videos")
+    videos.index = videos["video"].str.split("/").str[-1]
+    assert videos["status"].to_dict() == {
+        "crowd.png": "done", "empty.mp4": "failed", "text.mkv": "failed", "final: [día 1] 100%.MP4": "done",
+    }  # fmt: skip
+    assert "no badminton court" in videos.loc["crowd.png", "message"]
+    assert videos["frames"].max() == len(match.shuttle_m)
+    assert "empty.mp4: the file is empty" in run.stdout
+    assert f"Rallies: 2, shots: {len(table(out, 'shots'))}" in run.stdout
+
+
+def test_ray_says_nothing_on_the_terminal(archive):
+    _, out, run = archive
+    assert [line for line in run.stderr.splitlines() if not line.startswith("Analysing")] == []
+    assert "ray" in (out / "shotbook.log").read_text()
+
+
+def test_shots_match_the_simulators_truth(archive, match):
+    shots = table(archive[1], "shots")
+    true = np.array([(round(hit.time_s * match.fps), hit.side) for hit in match.hits])
+    assert hit_counts(np.c_[shots["frame"], shots["hitter"] == "near"], true).f1 >= 0.9
+    assert shots["shot"].tolist() == (shots.groupby("rally").cumcount() + 1).tolist()
+    assert table(archive[1], "rallies")["shots"].tolist() == shots.groupby("rally").size().tolist()
+
+
+def test_positions_match_the_simulators_truth(archive, match):
+    camera, out = Camera(), archive[1]
+    ball = table(out, "ball").query("observed").set_index("frame").reindex(range(len(match.shuttle_m)))
+    assert point_counts(ball[["x_px", "y_px"]].to_numpy(), project(camera.matrix, match.shuttle_m)).f1 > 0.85
+    (to_pixels,) = table(out, "courts")["to_pixels"]
+    corners_px = project(to_pixels.reshape(3, 3), court.CORNERS_M)
+    np.testing.assert_allclose(corners_px, project(camera.floor_to_pixels, court.CORNERS_M), atol=2)
+    people = table(out, "people")
+    assert people.groupby("track")["side"].first().sort_values().tolist() == ["far", "near"]  # No officials.
+    assert len(people) > 0.97 * 2 * len(match.shuttle_m)
+    feet_m = match.bodies_m[people["frame"], (people["side"] == "near").astype(int), 17:21, :2].mean(1)
+    assert np.median(np.linalg.norm(people[["x_m", "y_m"]] - feet_m, axis=1)) < 0.25
+
+
+def test_every_table_is_plain_parquet(archive):
+    for name, schema in SCHEMAS.items():
+        assert list(table(archive[1], name).columns) == schema.names
+        assert duckdb.read_parquet(f"{archive[1]}/{name}/*.parquet").columns == schema.names
+
+
+def test_moved_files_keep_their_ids_and_changed_ones_are_redone(archive, run_cli, tmp_path):
+    folder, first_out, _ = archive
+    out, moved = shutil.copytree(first_out, tmp_path / "out"), tmp_path / "moved"
+    moved.mkdir()
+    (video,) = folder.glob("*.MP4")
+    video.rename(moved / video.name)
+    try:
+        assert "1 unchanged" in run_cli("analyze", moved, "--out", out).stdout
+        assert shotbook.analyze(moved, out).unchanged == 1
+    finally:
+        (moved / video.name).rename(video)
+    pd.testing.assert_frame_equal(table(out, "shots"), table(first_out, "shots"))
+    assert (moved / video.name).as_uri() in set(table(out, "videos")["source"])
+
+    shutil.copy(folder / "crowd.png", moved / video.name)
+    assert run_cli("analyze", moved, "--out", out).returncode == 0
+    assert table(out, "shots").empty
+    assert set(table(out, "videos")["video"]) == set(table(first_out, "videos")["video"])
+
+
+def test_one_cpu_with_a_killed_worker_gives_the_same_rows(archive, tmp_path):
+    folder, first_out, _ = archive
+    command = [sys.executable, "-m", "shotbook", "analyze", *folder.glob("*.MP4"), "--out", tmp_path, "--cpus", "1"]
+    with subprocess.Popen(command) as run:
+        while run.poll() is None and not list(tmp_path.glob(".work/*/0.npz")):
+            time.sleep(0.05)
+        workers = [
+            child for child in psutil.Process(run.pid).children(True) if "Perception" in " ".join(child.cmdline())
+        ]
+        workers[0].kill()
+        assert run.wait(300) == 0
+    for name in ("shots", "ball", "people"):
+        pd.testing.assert_frame_equal(table(tmp_path, name), table(first_out, name))
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_the_embedded_ray_stays_on_the_machine(archive, run_cli, tmp_path):
+    trace = tmp_path / "trace"
+    strace = ("strace", "-f", "--seccomp-bpf", "-qq", "-e", "trace=connect,sendto", "-s", "0", "-o", str(trace))
+    (home := tmp_path / "home").mkdir()
+    run = run_cli(
+        "analyze", archive[0] / "crowd.png", "--out", tmp_path / "out", prefix=strace, env={"HOME": str(home)}
+    )
+    assert run.returncode == 0, run.stderr
+    addresses = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace.read_text()))
+    assert addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert not (home / "ray_bootstrap_config.yaml").exists()
+
+
+def test_it_joins_the_cluster_that_ray_address_names(archive, run_cli, tmp_path):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")  # Keeps this cluster from asking cloud metadata.
+    env = {"HOME": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    env |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": os.urandom(16).hex()}
+    start = [Path(sys.executable).with_name("ray"), "start", "--head", "--block", "--include-dashboard=false"]
+    start += [f"--port={port}", "--node-ip-address=127.0.0.1", "--num-cpus=6", "--object-store-memory=100000000"]
+    with subprocess.Popen(
+        start, env=os.environ | env | {"PYTHONUNBUFFERED": "1"}, stdout=subprocess.PIPE, text=True
+    ) as head:
+        try:
+            assert any("--block" in line for line in head.stdout)
+            run = run_cli(
+                "analyze", archive[0], "--out", tmp_path / "out", env=env | {"RAY_ADDRESS": f"127.0.0.1:{port}"}
+            )
+        finally:
+            head.terminate()
+    assert run.returncode == 1, run.stderr
+    assert f"existing Ray cluster at address: 127.0.0.1:{port}" in (tmp_path / "out/shotbook.log").read_text()
+    columns = ["video", "rally", "shot", "frame", "hitter"]
+    pd.testing.assert_frame_equal(table(tmp_path / "out", "shots")[columns], table(archive[1], "shots")[columns])
+
+
+def test_a_relative_output_is_refused_under_a_ray_job(archive, run_cli):
+    run = run_cli("analyze", archive[0], "--out", "results", env={"RAY_JOB_CONFIG_JSON_ENV_VAR": "{}"})
+    assert run.returncode == 2
+    assert "absolute path" in run.stderr
+
+
+def test_shipped_weights_on_real_rallies(real_data):
+    """These venues were trained on: this guards the path against regressions, and is no measure of accuracy."""
+    scores = shotbook.evaluate("badminton", real_data / "badminton/aicup_rallies", groups=["Jakarta-red"])
+    figures = dict(zip(scores["figure"].to_pylist(), scores["value"].to_pylist()))
+    assert figures["shuttle_f1"] > 0.92
+    assert figures["hit_f1"] > 0.85
+    assert figures["corner_error_median_px"] < 3
+    assert set(scores["seen_in_training"].to_pylist()) == {"Jakarta-red"}

@@ -1,0 +1,61 @@
+"""The installed package, away from the checkout."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from conftest import ROOT
+
+from shotbook.models.weights import MODELS
+from shotbook.pipeline.video import probe, read_frames
+
+FOLDERS = {"api": "", "jobs": "jobs/", "models": "models/", "pipeline": "pipeline/", "tune": "tune/"}
+PIP = [sys.executable, "-m", "pip", "--quiet"]
+OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    for name in FOLDERS:
+        shutil.copytree(ROOT / name, folder / "source" / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, folder / "source")
+    subprocess.run([*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, folder / "source"], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_holds_every_module_and_all_weights(wheel):
+    expected = {
+        f"shotbook/{prefix}{path.relative_to(ROOT / name).as_posix()}"
+        for name, prefix in FOLDERS.items()
+        for path in (ROOT / name).rglob("*.py")
+    }
+    expected |= {f"shotbook/models/weights/{model}.safetensors" for model in MODELS} | {"shotbook/py.typed"}
+    with zipfile.ZipFile(wheel) as archive:
+        files = [file for file in archive.infolist() if ".dist-info" not in file.filename]
+    assert {file.filename for file in files} == expected
+    assert sum(file.file_size for file in files if file.filename.endswith("safetensors")) < 40e6
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_copy_runs_the_demo(origin, wheel, run_cli, tmp_path):
+    if origin == "git" and not (ROOT / ".git").exists():
+        pytest.skip("not a git checkout")
+    site = tmp_path / "site"
+    requirement = wheel if origin == "wheel" else f"git+{ROOT.as_uri()}"
+    subprocess.run([*PIP, "install", *OFFLINE, "--target", site, requirement], check=True)
+    env = {"PYTHONPATH": str(site)}
+    assert str(site) in run_cli("models", env=env).stdout
+    run = run_cli("demo", "--out", tmp_path / "demo", env=env)
+    assert run.returncode == 0, run.stderr
+    assert "Rallies: 2" in run.stdout
+    match, overlay = (probe(tmp_path / f"demo/shotbook-demo-{name}.mp4") for name in ("match", "overlay"))
+    assert sum(1 for _ in read_frames(overlay)) == sum(1 for _ in read_frames(match))
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, shotbook.jobs.cli; print({'numpy', 'ray', 'torch', 'pyarrow'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

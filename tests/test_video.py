@@ -1,0 +1,111 @@
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shotbook.pipeline import segments
+from shotbook.pipeline.takes import median_picture, split_takes
+from shotbook.pipeline.video import Frame, VideoError, probe, read_frames
+
+
+def write_ramp(path, frames=100, codec="h264", start_s=0, options=None, container_options=None, rotation=0):
+    """Frame n has the grey level 2n, and a white block in its top left corner."""
+    with av.open(f"file:{path}", "w", options=container_options or {}) as container:
+        stream = container.add_stream(codec, 25, options or {"g": "20", "bf": "2"})
+        stream.width, stream.height = 160, 96
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for index in range(frames):
+            rgb = np.full((96, 160, 3), 2 * index, np.uint8)
+            rgb[:16, :16] = 255
+            frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
+            frame.pts, frame.time_base = index + 25 * start_s, Fraction(1, 25)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def note_times(take):
+    rows = np.zeros(len(take.times_s), [("time_s", "f8")])
+    rows["time_s"] = take.times_s
+    return {"frames": rows}
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.mp4", {}),
+        ("a: 100% [é].MKV", {}),
+        ("late.ts", {"start_s": 3600}),
+        ("a.avi", {"codec": "mpeg4", "options": {"g": "20"}}),
+        ("b_frames.avi", {}),
+        ("open_gop.mp4", {"options": {"x264-params": "open-gop=1:keyint=20:bframes=3"}}),
+    ],
+)
+def test_segments_tile_the_video(tmp_path, monkeypatch, name, options):
+    monkeypatch.setattr(segments, "SEGMENT_S", 0.7)
+    video = probe(write_ramp(tmp_path / name, **options))
+    timeline, seen, losses = segments.perceive_video(video, note_times)
+    assert len(segments.cut_segments(video)) >= 6
+    assert losses == []
+    assert timeline.frames.tolist() == list(range(100))
+    np.testing.assert_allclose(timeline.times_s, np.arange(100) / 25, atol=1e-3)
+    np.testing.assert_array_equal(seen["frames"]["time_s"], timeline.times_s)
+    assert int(next(read_frames(video, 1.99)).rgb()[400, 600, 0]) == pytest.approx(100, abs=3)
+
+
+@pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv"])
+def test_a_truncated_file_keeps_its_good_part_and_names_the_loss(tmp_path, name):
+    options = {"movflags": "faststart"} if name.endswith("mp4") else {}
+    path = write_ramp(tmp_path / name, frames=125, container_options=options, options={"g": "1"})
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    timeline, _, losses = segments.perceive_video(probe(path), note_times)
+    assert 30 < len(timeline.frames) < 80
+    assert losses[0].startswith(f"lost {len(timeline.frames) / 25:.1f} s to 5.0 s")
+
+
+def test_a_rotation_flag_is_applied(tmp_path):
+    video = probe(write_ramp(tmp_path / "phone.mp4", frames=2, rotation=90))
+    rgb = next(read_frames(video)).rgb()
+    assert (video.width_px, video.height_px) == (96, 160)
+    assert rgb.shape[1::-1] == video.working_size_px
+    assert rgb[-20, 20, 0] > 240  # A quarter turn anticlockwise takes the top left to the bottom left.
+
+
+@pytest.mark.parametrize("name", ["still.png", "100%d.jpg"])
+def test_a_picture_is_a_video_of_one_frame(tmp_path, name):
+    cv2.imwrite(str(tmp_path / name), np.zeros((91, 161, 3), np.uint8))
+    video = probe(tmp_path / name)
+    assert (video.width_px, video.height_px) == (161, 91)
+    assert [frame.time_s for frame in read_frames(video)] == [0]
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"", "empty"), (b"not a video" * 99, "not readable as video")])
+def test_a_file_that_is_no_video_gives_its_cause(tmp_path, content, cause):
+    (tmp_path / "a.mp4").write_bytes(content)
+    with pytest.raises(VideoError, match=cause):
+        probe(tmp_path / "a.mp4")
+
+
+def test_a_picture_past_the_size_limit_is_refused(tmp_path):
+    cv2.imwrite(str(tmp_path / "wide.png"), np.zeros((8, 9000), np.uint8))
+    with pytest.raises(VideoError, match="past the limit of 8192"):
+        probe(tmp_path / "wide.png")
+
+
+def test_takes_split_at_cuts_and_keep_repeats_once(match_video):
+    frames = list(read_frames(probe(match_video), 2, 2.1))
+    other = Frame(3.0, np.full_like(frames[0].planes, 200), 0)
+    first, second = split_takes([frames[0], frames[0], frames[1], other])
+    assert first.distinct_index == [0, 0, 1]
+    assert second.times_s == [3.0]
+
+
+@given(st.integers(0, 5), st.integers(0, 999))
+def test_median_picture_is_the_median(half, seed):
+    pictures = np.random.default_rng(seed).integers(256, size=(2 * half + 1, 4, 4), dtype=np.uint8)
+    np.testing.assert_array_equal(median_picture(pictures), np.median(pictures, axis=0))
