@@ -14,10 +14,14 @@ CANDIDATES = 3
 # One row a frame. Candidates are x, y and score, best first.
 SIGHTING = np.dtype([("time_s", "f8"), ("repeat", "?"), ("candidates", "f4", (CANDIDATES, 3))])
 
-EVEN_SCORE = 0.35  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
-MAX_GAIN = 2.0
-RESTART_COST = 2.5  # Above MAX_GAIN, so that no lone point far from the path is ever kept.
-USUAL_SPEED_PX_S = 2400.0
+EVEN_SCORE = 0.4  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
+MAX_GAIN = 1.2
+RESTART_COST = 6.0  # A piece of path that is joined to no other must gain this much, which takes five frames.
+TOP_EDGE_PX = 60  # The ball leaves and comes back here, so ending or starting here saves half of a restart.
+SKIP_COST = 0.4
+STILL_DISCOUNT = 0.4  # What stands still is wrong again in every frame, so each frame is weaker evidence.
+STILL_PX_S = 100.0
+USUAL_SPEED_PX_S = 1800.0
 LINKED_FRAMES = 8
 MAX_FILLED_S = 0.25
 MAX_FILLED_SPEED_PX_S = 3000.0
@@ -69,21 +73,30 @@ def _best_path(times_s: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     gains = np.minimum(2 * np.log(scores / EVEN_SCORE), MAX_GAIN)
     first_linked = np.searchsorted(frames, frames - LINKED_FRAMES)
     first_of_frame = np.searchsorted(frames, frames)
+    at_edge = (points_px[:, 1] < TOP_EDGE_PX) * 0.49 * RESTART_COST
     totals, before = np.zeros(len(frames)), np.full(len(frames), -1)
+    speeds_px_s = np.zeros_like(points_px)
     best_so_far = [(0.0, -1)]  # Entry n: the best path that ends among the first n candidates.
     for index in range(len(frames)):
         total, before[index] = best_so_far[first_of_frame[index]]
-        total -= RESTART_COST
+        total += at_edge[index] - RESTART_COST
         linked = slice(first_linked[index], first_of_frame[index])
         if linked.stop > linked.start:
-            gaps_s = times_s[frames[index]] - times_s[frames[linked]]
-            reach_px = USUAL_SPEED_PX_S * np.sqrt(np.maximum(gaps_s, 1 / 120) / 30)
-            jumps = np.square(points_px[linked] - points_px[index]).sum(1) / reach_px**2
-            options = totals[linked] - jumps - 0.1 * (frames[index] - frames[linked] - 1)
+            gaps_s = np.maximum(times_s[frames[index]] - times_s[frames[linked]], 1 / 120)
+            moves_px = points_px[index] - points_px[linked]
+            squares = np.square(moves_px).sum(1)
+            # A long move is cheap if it carries on the one before, as a smash does.
+            surprises = np.square(moves_px - 0.8 * speeds_px_s[linked] * gaps_s[:, None]).sum(1)
+            jumps = np.minimum(squares, 2 * surprises) / (USUAL_SPEED_PX_S**2 * gaps_s / 30)
+            costs = 2 * np.log1p(jumps / 2) + SKIP_COST * (frames[index] - frames[linked] - 1)
+            costs += STILL_DISCOUNT * max(gains[index], 0) * np.exp(-squares / (STILL_PX_S * gaps_s) ** 2)
+            options = totals[linked] - costs
             if options.max() > total:
-                total, before[index] = options.max(), linked.start + options.argmax()
+                best = options.argmax()
+                total, before[index] = options[best], linked.start + best
+                speeds_px_s[index] = moves_px[best] / gaps_s[best]
         totals[index] = total + gains[index]
-        best_so_far.append(max(best_so_far[-1], (totals[index], index)))
+        best_so_far.append(max(best_so_far[-1], (totals[index] + at_edge[index], index)))
     path_px = np.full((len(times_s), 2), np.nan, np.float32)
     index = best_so_far[-1][1]
     while index >= 0:

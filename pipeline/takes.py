@@ -11,7 +11,7 @@ from shotbook.pipeline.video import Frame
 COLOUR_EVERY_S = 0.06
 MAX_TAKE_S = 20.0
 MAX_TAKE_FRAMES = 2400
-CUT_SHARE = 0.12  # Of the picture, changed between two frames. Two players change 1 to 3%.
+CUT_SHARE = 0.06  # Of the picture, changed between two frames. Two players change about 1%.
 
 
 @dataclass

@@ -59,8 +59,13 @@ class Frame:
     quarter_turns: int
 
     def half_grey(self) -> np.ndarray:
-        luma = self.planes[: len(self.planes) * 2 // 3]
-        return self._upright(cv2.resize(luma, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        """At half size, the lesser of red and green: white and yellow stay bright, and coloured floors go dark."""
+        height, width = len(self.planes) * 2 // 3, self.planes.shape[1]
+        luma = cv2.resize(self.planes[:height], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        u, v = self.planes[height:].reshape(2, height // 2, width // 2)
+        red = cv2.addWeighted(luma, 1, v, 1.2, -128 * 1.2)
+        green = cv2.addWeighted(luma, 1, cv2.addWeighted(u, 1 / 3, v, 2 / 3, 0), -1.04, 128 * 1.04)
+        return self._upright(cv2.min(red, green))
 
     def rgb(self) -> np.ndarray:
         return self._upright(cv2.cvtColor(self.planes, cv2.COLOR_YUV2RGB_I420))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 
 from shotbook.models.skeleton import COCO_POINTS
 from shotbook.pipeline.badminton.court import CORNERS_M
@@ -16,6 +17,8 @@ from shotbook.tune.labels.rallies import CORNER_COLUMNS, hit_rows, read_shots
 from shotbook.tune.labels.sheets import read_sheet
 
 MAX_ANKLE_ERROR_PX = 30  # Past this, the pose follows the wrong person.
+# ShuttleSet marks a hit later than the challenge's labels do, on average. Measured on Odense and Jakarta.
+LATE_STEPS = 0.7
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ def find_tracked_rallies(roots: list[Path]) -> list[TrackedRally]:
         elif path.name == "tracks.csv.gz":
             rallies.extend(_shuttle_tracks(path.parent, courts))
     return rallies
+
+
+def _hits(shots: pd.DataFrame) -> np.ndarray:
+    return hit_rows(shots) - np.array([LATE_STEPS, 0])
 
 
 def _to_pixels(corners_px: np.ndarray) -> np.ndarray:
@@ -70,7 +77,7 @@ def _pose_tracks(folder: Path) -> Iterator[TrackedRally]:
             span, shots = slice(int(rally.start), int(rally.start + rally.length)), shots_of[rally.rally_id]
             landing_px = shots[["LandingX", "LandingY"]].to_numpy(float)[-1]
             motion = Motion(shuttle[span], poses_px[span], to_pixels)
-            yield TrackedRally(venue_of_match(match["video"]), motion, hit_rows(shots), landing_px)
+            yield TrackedRally(venue_of_match(match["video"]), motion, _hits(shots), landing_px)
 
 
 def _shuttle_tracks(folder: Path, courts: dict[str, np.ndarray]) -> Iterator[TrackedRally]:
@@ -83,4 +90,4 @@ def _shuttle_tracks(folder: Path, courts: dict[str, np.ndarray]) -> Iterator[Tra
         if (match := match_of[name]) in courts:
             shuttle_px = rows[["X", "Y"]].where(rows["Visibility"] > 0).to_numpy("f4")
             motion = Motion(shuttle_px, np.full((len(rows), 2, COCO_POINTS, 2), np.nan, "f4"), courts[match])
-            yield TrackedRally(venue_of_match(match), motion, hit_rows(shots_of[name]))
+            yield TrackedRally(venue_of_match(match), motion, _hits(shots_of[name]))

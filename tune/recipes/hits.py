@@ -25,7 +25,7 @@ from shotbook.tune.recipes.track_noise import retimed, with_dead_time, with_faul
 
 WINDOW_STEPS = 256
 LAST_FLIGHT_STEPS = (10, 50)  # No label says when the last shot lands: between these, play is unknown.
-VIDEO_WEIGHT = 4  # Our own tracks are few, and the only ones with real dead time and poses both.
+VIDEO_WEIGHT = 3  # Our own tracks are few, and the only ones with real dead time and poses both.
 
 
 class HitsRecipe(Recipe):

@@ -41,7 +41,7 @@ class Person:
 
 
 class PoseRecipe(Recipe):
-    steps = 5000
+    steps = 4000
     batch_size = 32
     learning_rate = 2e-3
     settings: ClassVar[dict[str, Any]] = {"backbone": BACKBONE}

@@ -18,7 +18,7 @@ from shotbook.tune.labels.rallies import Clip, find_clips
 from shotbook.tune.recipes.base import Batch, Recipe, Sources, balanced_chances, heatmap_loss
 
 CROP_PX = 128
-PASTED = 2  # Tries for each crop.
+MIN_PASTED_TRAVEL_PX = 8
 MATTE_PX = 21
 MATTE_FADE = ((MATTE_PX // 2 - np.hypot(*np.indices((MATTE_PX,) * 2) - MATTE_PX // 2)) / 4).clip(0, 1).astype("f4")
 BACKGROUND_FRAMES = (60, 150, 400)
@@ -81,7 +81,7 @@ def _random_map(
 
 
 class ShuttleRecipe(Recipe):
-    steps = 6000
+    steps = 12000
     batch_size = 16
     learning_rate = 4e-3
     settings: ClassVar[dict[str, Any]] = {"symmetric": False}
@@ -104,16 +104,16 @@ class ShuttleRecipe(Recipe):
 
         tones = np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.3)) * rng.uniform(0.75, 1.2)
         no_shuttle = not (np.abs(points_px - CROP_PX / 2) < CROP_PX / 2 + 8).all(1).any()
-        if no_shuttle and rng.random() < 0.5:  # Shuffled tones make kits, skin and floors that no venue had.
+        if no_shuttle and rng.random() < 0.25:  # Shuffled tones make kits, skin and floors that no venue had.
             tones = np.interp(np.linspace(0, 3, 256), range(4), rng.uniform(0, 0.9, 4))
         lit = cv2.LUT(stack, (255 * tones).clip(0, 255).astype(np.float32))
-        if rng.random() < 0.35:  # Show another hall through this one, as new venues have new boards and floors.
+        if rng.random() < 0.25:  # Show another hall through this one, as new venues have new boards and floors.
             other = self.clips[rng.integers(len(self.clips))].greys[0]
             top, left = rng.integers(np.maximum(1, np.subtract(other.shape, CROP_PX)))
             patch = cv2.resize(other[top : top + CROP_PX, left : left + CROP_PX], (CROP_PX, CROP_PX))
             lit += (255 - lit) * (patch[..., None] * np.float32(rng.uniform(0.2, 0.7) / 255))
-        pasted_px = [self._paste_shuttle(lit, rng) for _ in range(PASTED)]
-        all_px = np.stack([points_px, *pasted_px], 1)[1:-1].astype(np.float32)
+        pasted_px = self._paste_shuttle(lit, rng)
+        all_px = np.stack([points_px, pasted_px], 1)[1:-1].astype(np.float32)
         return {"stack": lit, "points_px": all_px, "labelled": clip.labelled[frames[1:-1]]}
 
     def _window(self, rng: np.random.Generator) -> tuple[CachedClip, np.ndarray, np.ndarray]:
@@ -127,13 +127,12 @@ class ShuttleRecipe(Recipe):
     def _paste_shuttle(self, lit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Lift a real shuttle off its background and lay it on this crop. Returns where it is in each frame."""
         clip, frames, background = self._window(rng)
-        slow = rng.random() < 0.2  # Held or resting: one look that hardly moves.
-        source_px = clip.points_px[frames[[2] * FRAMES_IN] if slow else frames]
-        nowhere = np.full((FRAMES_IN, 2), np.nan)
-        if not np.isfinite(source_px).all() or (slow and not np.ptp(clip.points_px[frames[1:4]], axis=0).max() < 8):
+        source_px, nowhere = clip.points_px[frames], np.full((FRAMES_IN, 2), np.nan)
+        # Only shuttles in flight: a still one laid on a strange floor teaches that any speck is a shuttle.
+        if not np.ptp(source_px, axis=0).max() > MIN_PASTED_TRAVEL_PX:
             return nowhere
         mattes = []
-        for frame, (x, y) in zip(frames[[2] * FRAMES_IN] if slow else frames, source_px):
+        for frame, (x, y) in zip(frames, source_px):
             here, behind = (
                 cv2.getRectSubPix(picture, (MATTE_PX,) * 2, (x, y), patchType=cv2.CV_32F)
                 for picture in (clip.greys[frame], background)
@@ -144,9 +143,7 @@ class ShuttleRecipe(Recipe):
             mattes.append(matte.clip(0, 1) * MATTE_FADE)
         to_crop = _random_map(rng, source_px[2], rng.uniform(0.1, 0.9, 2) * CROP_PX, tilt_rad=0.4)
         axes, points_px = to_crop[:, :2], source_px @ to_crop[:, :2].T + to_crop[:, 2]
-        if slow and rng.random() < 0.6:
-            points_px = points_px + np.arange(FRAMES_IN)[:, None] * rng.normal(0, 0.8, 2)
-        strength = rng.uniform(0.7, 1.3)
+        strength = rng.uniform(0.85, 1.3)
         for index, (matte, point_px) in enumerate(zip(mattes, points_px)):
             left, top = (point_px - MATTE_PX).clip(0, CROP_PX - 2 * MATTE_PX).astype(int)
             place = np.c_[axes, point_px - (left, top) - axes @ np.full(2, MATTE_PX // 2)]
@@ -158,10 +155,10 @@ class ShuttleRecipe(Recipe):
     @staticmethod
     def _centre(rng: np.random.Generator, clip: CachedClip, frame: int, background: np.ndarray) -> np.ndarray:
         choice = rng.random()
-        if choice < 0.45 and np.isfinite(clip.points_px[frame, 0]):
+        if choice < 0.5 and np.isfinite(clip.points_px[frame, 0]):
             return clip.points_px[frame]
         moving = np.argwhere(cv2.absdiff(clip.greys[frame][::4, ::4], background[::4, ::4]) > 25)
-        if choice < 0.9 and len(moving):
+        if choice < 0.92 and len(moving):
             return moving[rng.integers(len(moving))][::-1] * 4.0
         return rng.random(2) * clip.shape[::-1]
 

@@ -23,8 +23,9 @@ def with_dead_time(rally: TrackedRally, rng: np.random.Generator) -> TrackedRall
     waiting = (
         poses_px[0] + _wander(rng, wait, (2, 1, 2), 0.4)[::-1] + _wander(rng, wait, (2, COCO_POINTS, 2), 0.2)[::-1]
     )
-    hand_px = waiting[:, rally.hits[0, 1], WRISTS[0]]
-    held_px = hand_px + np.nan_to_num(shuttle_px[0] - poses_px[0, rally.hits[0, 1], WRISTS[0]]).clip(-40, 40)
+    server = int(rally.hits[0, 1])
+    hand_px = waiting[:, server, WRISTS[0]]
+    held_px = hand_px + np.nan_to_num(shuttle_px[0] - poses_px[0, server, WRISTS[0]]).clip(-40, 40)
     held_px[: rng.integers(wait + 1) if rng.random() < 0.6 else wait * (rng.random() < 0.5)] = np.nan
 
     # The players go on moving: the rally played backwards at a slower pace, swings and all.
@@ -39,7 +40,7 @@ def with_dead_time(rally: TrackedRally, rng: np.random.Generator) -> TrackedRall
         shuttle_px=np.concatenate([held_px, shuttle_px, falling_px]),
         poses_px=np.concatenate([waiting, poses_px, walking]),
     )
-    return TrackedRally(rally.group, motion, np.add(rally.hits, [wait, 0]))
+    return TrackedRally(rally.group, motion, rally.hits + np.array([wait, 0]))
 
 
 def _wander(rng: np.random.Generator, steps: int, shape: tuple[int, ...], speed_px: float) -> np.ndarray:
@@ -89,17 +90,19 @@ def with_faults(motion: Motion, hit_steps: np.ndarray, rng: np.random.Generator)
     shuttle_px, poses_px, to_pixels = motion.shuttle_px.copy(), motion.poses_px.copy(), motion.to_pixels
     steps, severity = len(shuttle_px), rng.random()
     shuttle_px += rng.normal(0, 1.5 * severity, shuttle_px.shape)
-    starts = np.r_[
-        hit_steps[rng.random(len(hit_steps)) < 0.5 * severity] - 2,
-        rng.integers(steps, size=rng.poisson(6 * severity)),
-    ]
-    for start in starts.astype(int).clip(0):
-        shuttle_px[start : start + rng.geometric(0.25)] = np.nan
+    at_hits = hit_steps[rng.random(len(hit_steps)) < 0.6 * severity]
+    for step in np.r_[at_hits, rng.integers(steps, size=rng.poisson(6 * severity))]:
+        length = rng.geometric(0.25)
+        start = round(step - rng.uniform(-2, length + 2))  # Where a gap lies must not give the hit's time away.
+        shuttle_px[max(0, start) : max(0, start + length)] = np.nan
     for start in rng.integers(steps, size=rng.poisson(2.5 * severity)):
         span = slice(start, start + rng.geometric(0.25))
         limb_px = poses_px[span, rng.integers(2), rng.integers(COCO_POINTS)] + rng.normal(0, 15, 2)
         shuttle_px[span] = limb_px if rng.random() < 0.7 else rng.uniform((200, 50), (1080, 680))
 
+    # Pose networks differ in how much of a fast swing they see, and when. Timing must come from the shuttle.
+    shifted = (np.arange(steps) + rng.integers(-2, 3)).clip(0, steps - 1)
+    poses_px = gaussian_filter1d(poses_px[shifted], rng.uniform(0.2, 2), axis=0, truncate=2)
     # Our poses are estimated at every second step, with errors that last a few steps.
     errors_px = rng.standard_t(3, ((steps + 3) // 2, *poses_px.shape[1:])).clip(-12, 12) * rng.uniform(0.5, 3.5)
     estimated = poses_px[np.arange(len(errors_px)).clip(max=(steps - 1) // 2) * 2] + errors_px
@@ -107,7 +110,7 @@ def with_faults(motion: Motion, hit_steps: np.ndarray, rng: np.random.Generator)
         span, side = slice(start, start + rng.geometric(0.3)), rng.integers(2)
         estimated[span, side] = estimated[span, side][:, SWAPPED] if rng.random() < 0.8 else np.nan
     poses_px = (estimated[np.arange(steps) // 2] + estimated[np.arange(1, steps + 1) // 2]) / 2
-    poses_px[:, rng.random(2) < 0.04] = np.nan
+    poses_px[:, (rng.random(2) < 0.04) | (rng.random() < 0.1)] = np.nan
 
     if rng.random() < 0.5:
         mirror = np.array([[-1, 0, 1280], [0, 1, 0], [0, 0, 1]])
