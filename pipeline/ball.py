@@ -14,10 +14,12 @@ CANDIDATES = 3
 # One row a frame. Candidates are x, y and score, best first.
 SIGHTING = np.dtype([("time_s", "f8"), ("repeat", "?"), ("candidates", "f4", (CANDIDATES, 3))])
 
-EVEN_SCORE = 0.4  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
-MAX_GAIN = 1.2
+EVEN_SCORE = 0.35  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
+FAINT_SCORE = 0.1
+MAX_GAIN = 1.4
 RESTART_COST = 6.0  # A piece of path that is joined to no other must gain this much, which takes five frames.
-TOP_EDGE_PX = 60  # The ball leaves and comes back here, so ending or starting here saves half of a restart.
+TOP_EDGE_PX = 60  # The ball leaves and comes back here, so a path may end or start here for less.
+EDGE_SAVING = 2.9
 SKIP_COST = 0.4
 STILL_DISCOUNT = 0.4  # What stands still is wrong again in every frame, so each frame is weaker evidence.
 STILL_PX_S = 100.0
@@ -36,16 +38,17 @@ class BallSpotter:
     def __call__(self, take: Take, background: np.ndarray) -> np.ndarray:
         """A SIGHTING for each frame. The network never sees a repeated frame: it gets the answer of the one before."""
         count = len(take.greys)
-        windows = np.arange(0, count, shuttle.FRAMES_OUT)[:, None] + np.arange(-1, shuttle.FRAMES_IN - 1)
         height, width = background.shape
+        windows = np.arange(0, count, shuttle.FRAMES_OUT)[:, None] + np.arange(-1, shuttle.FRAMES_IN - 1)
         padding = (0, 0, 0, -width % shuttle.SIZE_STEP, 0, -height % shuttle.SIZE_STEP)
         found = []
         for batch in self.device.batches(windows.clip(0, count - 1), on_cpu=1):
-            stacks = [cv2.merge([*(take.greys[i] for i in window), background]) for window in batch]
-            padded = torch.nn.functional.pad(torch.from_numpy(np.stack(stacks)).to(self.device.name), padding)
-            inputs = shuttle.to_inputs(padded)
+            stacks = np.stack([cv2.merge([*(take.greys[index] for index in window), background]) for window in batch])
+            padded = torch.nn.functional.pad(torch.from_numpy(stacks).to(self.device.name), padding)
             with self.device.autocast():
-                logits = self.network(inputs)[-1][..., : height // shuttle.STRIDE, : width // shuttle.STRIDE]
+                # The mirror image is a second opinion: the network's false peaks seldom show in both.
+                plain, mirrored = (self.network(shuttle.to_inputs(side))[-1] for side in (padded, padded.flip(2)))
+            logits = (plain + mirrored.flip(-1))[..., : height // shuttle.STRIDE, : width // shuttle.STRIDE] / 2
             found.append(shuttle.candidates(logits.flatten(0, 1), CANDIDATES).cpu().numpy())
         rows = np.zeros(len(take.times_s), SIGHTING)
         rows["time_s"] = take.times_s
@@ -59,7 +62,8 @@ def follow_ball(sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     times_s = sightings["time_s"]
     distinct = ~sightings["repeat"]
     distinct[:1] = True
-    path_px = _best_path(times_s[distinct], sightings["candidates"][distinct])
+    candidates = sightings["candidates"][distinct]
+    path_px = _with_faint_points(times_s[distinct], candidates, _best_path(times_s[distinct], candidates))
     observed = np.isfinite(path_px[:, 0])
     filled_px = _fill_gaps(times_s[distinct], path_px)
     shown = np.cumsum(distinct) - 1
@@ -68,18 +72,17 @@ def follow_ball(sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _best_path(times_s: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """At most one candidate a frame, chosen for the most gain in score less the cost of every jump."""
-    frames, ranks = np.nonzero(candidates[..., 2] > EVEN_SCORE / 3)
+    frames, ranks = np.nonzero(candidates[..., 2] > FAINT_SCORE)
     points_px, scores = candidates[frames, ranks, :2], candidates[frames, ranks, 2]
     gains = np.minimum(2 * np.log(scores / EVEN_SCORE), MAX_GAIN)
     first_linked = np.searchsorted(frames, frames - LINKED_FRAMES)
     first_of_frame = np.searchsorted(frames, frames)
-    at_edge = (points_px[:, 1] < TOP_EDGE_PX) * 0.49 * RESTART_COST
     totals, before = np.zeros(len(frames)), np.full(len(frames), -1)
     speeds_px_s = np.zeros_like(points_px)
     best_so_far = [(0.0, -1)]  # Entry n: the best path that ends among the first n candidates.
     for index in range(len(frames)):
         total, before[index] = best_so_far[first_of_frame[index]]
-        total += at_edge[index] - RESTART_COST
+        total += EDGE_SAVING * (points_px[index, 1] < TOP_EDGE_PX) - RESTART_COST
         linked = slice(first_linked[index], first_of_frame[index])
         if linked.stop > linked.start:
             gaps_s = np.maximum(times_s[frames[index]] - times_s[frames[linked]], 1 / 120)
@@ -96,12 +99,33 @@ def _best_path(times_s: np.ndarray, candidates: np.ndarray) -> np.ndarray:
                 total, before[index] = options[best], linked.start + best
                 speeds_px_s[index] = moves_px[best] / gaps_s[best]
         totals[index] = total + gains[index]
-        best_so_far.append(max(best_so_far[-1], (totals[index] + at_edge[index], index)))
+        leaving = points_px[index, 1] + min(0, speeds_px_s[index, 1]) / 15 < TOP_EDGE_PX
+        best_so_far.append(max(best_so_far[-1], (totals[index] + EDGE_SAVING * leaving, index)))
     path_px = np.full((len(times_s), 2), np.nan, np.float32)
     index = best_so_far[-1][1]
     while index >= 0:
         path_px[frames[index]] = points_px[index]
         index = before[index]
+    return path_px
+
+
+def _with_faint_points(times_s: np.ndarray, candidates: np.ndarray, path_px: np.ndarray) -> np.ndarray:
+    """Add faint candidates that lie where the path expects the ball: across a gap, or where it came to rest."""
+    faint_px = np.where(candidates[..., 2:] > FAINT_SCORE, candidates[..., :2], np.inf)
+
+    def adopt(frame: int, expected_px: np.ndarray, reach_px: float) -> None:
+        if np.isnan(path_px[frame, 0]) and np.isfinite(expected_px[0]):
+            distances_px = np.linalg.norm(faint_px[frame] - expected_px, axis=1)
+            if distances_px.min() < reach_px:
+                path_px[frame] = faint_px[frame, distances_px.argmin()]
+
+    path_px, seen = path_px.copy(), np.isfinite(path_px[:, 0])
+    for frame, expected_px in enumerate(resample(times_s[seen], path_px[seen], times_s, 0.4)):
+        adopt(frame, expected_px, 10)
+    for frame in range(1, len(times_s)):
+        adopt(frame, path_px[frame - 1], 5)
+    for frame in reversed(range(len(times_s) - 1)):
+        adopt(frame, path_px[frame + 1], 5)
     return path_px
 
 

@@ -124,13 +124,14 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
 @contextmanager
 def _logs_to(log_file: Path) -> Iterator[None]:
     handler = logging.FileHandler(log_file, encoding="utf-8")
-    handler.setLevel(logging.INFO)
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     with ExitStack() as undo:
         undo.callback(handler.close)
         for logger in map(logging.getLogger, ("ray", "ray.data", "ray.train")):
             undo.callback(vars(logger).update, handlers=logger.handlers, propagate=logger.propagate)
+            undo.callback(logger.setLevel, logger.level)
             logger.handlers, logger.propagate = [handler], False
+            logger.setLevel(logging.INFO)
         undo.enter_context(warnings.catch_warnings())
         warnings.showwarning = lambda message, *_, **__: logging.getLogger("ray").warning("%s", message)
         # Ray's C++ core writes straight to descriptor 2. That goes to the log, and Python keeps the terminal.

@@ -1,5 +1,6 @@
 """The whole path, through the command line and an embedded Ray."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -146,7 +147,7 @@ def test_it_joins_the_cluster_that_ray_address_names(archive, run_cli, tmp_path)
     env = {"HOME": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     env |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": os.urandom(16).hex()}
     start = [Path(sys.executable).with_name("ray"), "start", "--head", "--block", "--include-dashboard=false"]
-    start += [f"--port={port}", "--node-ip-address=127.0.0.1", "--num-cpus=6", "--object-store-memory=100000000"]
+    start += [f"--port={port}", "--node-ip-address=127.0.0.1", "--num-cpus=2", "--object-store-memory=100000000"]
     with subprocess.Popen(
         start, env=os.environ | env | {"PYTHONUNBUFFERED": "1"}, stdout=subprocess.PIPE, text=True
     ) as head:
@@ -156,7 +157,9 @@ def test_it_joins_the_cluster_that_ray_address_names(archive, run_cli, tmp_path)
                 "analyze", archive[0], "--out", tmp_path / "out", env=env | {"RAY_ADDRESS": f"127.0.0.1:{port}"}
             )
         finally:
-            head.terminate()
+            for process in [*psutil.Process(head.pid).children(recursive=True), head]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
     assert run.returncode == 1, run.stderr
     assert f"existing Ray cluster at address: 127.0.0.1:{port}" in (tmp_path / "out/shotbook.log").read_text()
     columns = ["video", "rally", "shot", "frame", "hitter"]

@@ -29,7 +29,7 @@ VIDEO_WEIGHT = 3  # Our own tracks are few, and the only ones with real dead tim
 
 
 class HitsRecipe(Recipe):
-    steps = 4000
+    steps = 3000
     batch_size = 16
     learning_rate = 3e-3
     settings: ClassVar[dict[str, Any]] = {"width": 96}

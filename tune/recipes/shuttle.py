@@ -141,7 +141,12 @@ class ShuttleRecipe(Recipe):
             if matte.min() < -0.25 or matte[MATTE_FADE > 0.99].max() < 0.12 or (matte > 0.15).mean() > 0.3:
                 return nowhere  # A player is in the patch, or the shuttle is part of the background.
             mattes.append(matte.clip(0, 1) * MATTE_FADE)
-        to_crop = _random_map(rng, source_px[2], rng.uniform(0.1, 0.9, 2) * CROP_PX, tilt_rad=0.4)
+        # In front of a player is where a shuttle is hardest to see, so it is mostly put there.
+        moving = np.argwhere(np.abs(lit[::4, ::4, 2] - lit[::4, ::4, -1]) > 25)
+        place_px = rng.uniform(0.1, 0.9, 2) * CROP_PX
+        if len(moving) > 8 and rng.random() < 0.7:
+            place_px = moving[rng.integers(len(moving))][::-1] * 4 + rng.normal(0, 3, 2)
+        to_crop = _random_map(rng, source_px[2], place_px, tilt_rad=0.4)
         axes, points_px = to_crop[:, :2], source_px @ to_crop[:, :2].T + to_crop[:, 2]
         strength = rng.uniform(0.85, 1.3)
         for index, (matte, point_px) in enumerate(zip(mattes, points_px)):
