@@ -14,7 +14,7 @@ CANDIDATES = 3
 # One row a frame. Candidates are x, y and score, best first.
 SIGHTING = np.dtype([("time_s", "f8"), ("repeat", "?"), ("candidates", "f4", (CANDIDATES, 3))])
 
-EVEN_SCORE = 0.35  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
+EVEN_SCORE = 0.45  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
 FAINT_SCORE = 0.1
 MAX_GAIN = 1.4
 RESTART_COST = 6.0  # A piece of path that is joined to no other must gain this much, which takes five frames.

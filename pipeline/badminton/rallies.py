@@ -14,7 +14,7 @@ SAME_SIDE_COST = 3.0
 MIN_GAP_STEPS = round(0.2 * RATE_HZ)
 MAX_FLIGHT_STEPS = round(3.2 * RATE_HZ)
 MIN_IN_PLAY = 0.25  # A rally ends where the chance of play falls below this between two hits.
-MIN_TRAVEL_M = 0.5  # In the second round a hit. A held or resting shuttle moves less.
+MIN_TRAVEL_M = 0.5  # Round a hit. A held or resting shuttle moves less.
 RESTING_M_S = 0.5
 
 
@@ -64,8 +64,9 @@ def _peaks(chances: np.ndarray, side: int) -> list[Hit]:
 
 
 def _travels(shuttle_m: np.ndarray, hit: Hit) -> bool:
-    nearby = shuttle_m[max(0, round(hit.step) - RATE_HZ // 2) : round(hit.step) + RATE_HZ]
-    nearby = nearby[np.isfinite(nearby[:, 0])]
+    nearby = shuttle_m[max(0, round(hit.step) - RATE_HZ // 2) : round(hit.step) + MAX_FLIGHT_STEPS]
+    # Counted in sightings rather than in time, as a high serve is out of the picture for a second or two.
+    nearby = nearby[np.isfinite(nearby[:, 0])][: RATE_HZ * 3 // 2]
     return len(nearby) > 2 and bool(np.linalg.norm(np.ptp(nearby, axis=0)) > MIN_TRAVEL_M)
 
 
