@@ -20,8 +20,6 @@ def query(results: StrPath, sql: str) -> pa.Table:
             for table in SCHEMAS:
                 connection.register(table, store.dataset(table, records))
             relation = connection.sql(sql)
-            if relation is None:
-                raise ShotbookError("the SQL gives no rows; the tables can only be read")
-            return relation.to_arrow_table()
+            return pa.table({}) if relation is None else relation.to_arrow_table()
     except (duckdb.Error, OSError) as error:
         raise ShotbookError(f"the query on {store.root} failed: {error}") from error

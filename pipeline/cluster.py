@@ -7,7 +7,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, redirect_stderr
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr
 from pathlib import Path
 
 from shotbook import ShotbookError
@@ -55,11 +55,13 @@ def ray_session(log_file: Path, cpus: int | None = None) -> Iterator[None]:
         import ray.data
 
         with _logs_to(log_file):
-            if ray.is_initialized():
-                yield
-                return
-            with _joined() if joining else _embedded(cpus):
-                yield
+            try:
+                with nullcontext() if ray.is_initialized() else _joined() if joining else _embedded(cpus):
+                    yield
+            except ray.exceptions.RayError as error:
+                logging.getLogger("ray").exception("A worker failed")
+                cause = str(error).strip().splitlines()[-1]
+                raise ShotbookError(f"a Ray worker failed: {cause} (more in {log_file})") from error
 
 
 @contextmanager

@@ -57,13 +57,15 @@ def probe_file(row: Row, scratch: Path) -> Row:
     probed = Probed(from_row(row))
     try:
         status = probed.path.stat()
+        if not probed.path.is_file():  # Reading a pipe would wait for ever.
+            raise VideoError("not a regular file")
         probed = Probed(probed.path, status.st_size, status.st_mtime_ns, fingerprint(probed.path))
         with attempt(scratch / short_hash(probed.path), PROBE_DEADLINE_S):
             return to_row(replace(probed, video=probe(probed.path)))
-    except VideoError as error:
-        return to_row(replace(probed, problem=str(error)))
     except OSError as error:
         return to_row(replace(probed, problem=f"cannot be read: {error.strerror}"))
+    except Exception as error:
+        return to_row(replace(probed, problem=_describe(error)))
 
 
 def _set_threads(count: int) -> None:

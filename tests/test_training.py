@@ -83,6 +83,12 @@ def test_shuttle_labels_read_the_same_however_they_were_saved(tmp_path, text):
     np.testing.assert_allclose(read_shuttle(path, (1280, 720)), [(640.5, 360), (np.nan, np.nan)])
 
 
+def test_a_visible_shuttle_needs_a_position(tmp_path):
+    (path := tmp_path / "a_ball.csv").write_text("Frame,Visibility,X,Y\n7,1,,1\n")
+    with pytest.raises(ShotbookError, match="frame 7 is marked as visible"):
+        read_shuttle(path, (1280, 720))
+
+
 def test_a_bad_label_names_its_file_and_line(tmp_path):
     (path := tmp_path / "a_ball.csv").write_text("Frame,Visibility,X,Y\n0,1,1,1\n\n1,1,left,1\n")
     with pytest.raises(ShotbookError, match=r"a_ball.csv, line 4: X is 'left'"):

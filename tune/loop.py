@@ -18,6 +18,7 @@ from ray.train.torch import TorchTrainer
 from ray.util.queue import Queue
 from torch.utils.data import default_collate
 
+from shotbook import ShotbookError
 from shotbook.models.device import Device, best_device
 from shotbook.models.weights import Weights, build_network, save_weights
 from shotbook.tune.optimiser import Optimiser
@@ -69,6 +70,8 @@ def fit(plan: Plan, recipe: Recipe, folder: Path, on_report: Callable[[dict[str,
         relaying = pool.submit(relay)
         try:
             result = trainer.fit()
+        except ray.train.TrainingFailedError as error:
+            raise ShotbookError(f"training {plan.model} failed: {error}") from error
         finally:
             reports.put(None)
         relaying.result()

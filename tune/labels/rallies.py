@@ -51,6 +51,8 @@ def read_shuttle(path: Path, size_px: tuple[int, int]) -> pd.DataFrame:
     frame, seen, x, y = sheet.dropna(subset="Frame").to_numpy(float).T
     if len(set(frame)) < len(frame):
         raise ShotbookError(f"{path}: frame {frame[pd.Index(frame).duplicated()][0]:.0f} has two rows")
+    if (placeless := (seen > 0) & ~np.isfinite(x + y)).any():
+        raise ShotbookError(f"{path}: frame {frame[placeless][0]:.0f} is marked as visible, but lacks X or Y")
     points = np.where(seen[:, None] > 0, np.c_[x, y] * scale, np.nan)
     return pd.DataFrame(points, frame.astype(int), ["x", "y"]).sort_index()
 

@@ -6,7 +6,7 @@ import numpy as np
 import timm
 import torch
 
-from shotbook.models.detector import PERSON
+from shotbook.models.detector import PERSON, RACKET
 from shotbook.models.layers import BACKBONE, from_rgb
 from shotbook.models.yolo import v8DetectionLoss
 from shotbook.pipeline.pictures import warp
@@ -16,6 +16,7 @@ from shotbook.tune.recipes.base import Batch, Recipe, Sources, balanced_chances
 
 CROP_PX = 192
 MAX_BOXES = 40
+RACKET_SHARE = 0.45  # Of the crops, centred on one. Rackets are too small and rare to be learnt in passing.
 
 
 class DetectorRecipe(Recipe):
@@ -27,6 +28,7 @@ class DetectorRecipe(Recipe):
         found = [picture for picture in find_pictures(sources.roots, sources.cache) if picture.all_people_boxed]
         self.pictures = self.select(sources, found, "pictures with people boxes")
         self.chances = balanced_chances(self.pictures)
+        self.with_rackets = [picture for picture in self.pictures if (picture.boxes_px[:, 4] == RACKET).any()]
         self.criterion: Any = None
 
     def initialise(self, network: Any) -> None:
@@ -38,10 +40,16 @@ class DetectorRecipe(Recipe):
         return network.backbone[:5]
 
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        on_racket = self.with_rackets and rng.random() < RACKET_SHARE
         picture = self.pictures[rng.choice(len(self.pictures), p=self.chances)]
+        if on_racket:
+            picture = self.with_rackets[rng.integers(len(self.with_rackets))]
         rgb, boxes = picture.rgb(), picture.boxes_px.copy()
         people = boxes[boxes[:, 4] == PERSON]
-        if len(people) and rng.random() < 0.85:
+        if on_racket:
+            scale, racket = rng.uniform(0.42, 0.7), rng.choice(boxes[boxes[:, 4] == RACKET])
+            centre_px = racket[:2] + rng.uniform(-0.3, 0.3, 2) * CROP_PX / scale
+        elif len(people) and rng.random() < 0.85:
             heights_px = (people[:, 2:4] - people[:, :2]).max(1).clip(1)
             chosen = rng.choice(len(people), p=heights_px**3 / (heights_px**3).sum())
             wanted_px = np.clip(np.exp(rng.normal(np.log(65), 0.5)), 16, 200)
