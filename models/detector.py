@@ -4,7 +4,7 @@ The backbone starts from ImageNet weights, which is what lets it learn from a fe
 """
 
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import nn
@@ -39,7 +39,7 @@ ARCHITECTURE = {
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.yolo: Any = DetectionModel(ARCHITECTURE, verbose=False)
+        self.yolo = cast(Any, DetectionModel(ARCHITECTURE, verbose=False))
         self.yolo.args = SimpleNamespace(box=7.5, cls=1.0, dfl=1.5)  # The weights of the loss's terms.
         for module in self.backbone.modules():
             if isinstance(module, nn.BatchNorm2d):
