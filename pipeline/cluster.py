@@ -69,7 +69,7 @@ def _joined() -> Iterator[None]:
     import ray
 
     try:
-        ray.init(configure_logging=False, log_to_driver=False)
+        ray.init(log_to_driver=False)
     except ConnectionError as error:
         raise ShotbookError(f"cannot join the Ray cluster at {os.environ.get('RAY_ADDRESS')}: {error}") from error
     try:
@@ -94,7 +94,6 @@ def _embedded(cpus: int | None) -> Iterator[None]:
                     num_cpus=cpus or _usable_cpus(),
                     object_store_memory=256 * 2**20,  # Only small rows pass through it.
                     include_dashboard=False,
-                    configure_logging=False,
                     log_to_driver=False,
                     runtime_env={"env_vars": {"HOME": real_home}},
                 )
