@@ -70,6 +70,10 @@ def test_dead_time_parts_rallies():
     assert decode(marks, dead=slice(90, 115)) == [[(20, 1), (50, 0)], [(120, 0), (150, 1)]]
 
 
+def test_a_feint_before_the_serve_is_no_rally_of_its_own():
+    assert decode([(13, 0, 0.45), (27, 0, 0.9), (47, 1, 0.9)], dead=slice(0, 27)) == [[(27, 0), (47, 1)]]
+
+
 def test_a_falling_shuttle_reaches_its_terminal_speed():
     assert np.diff(fly(30, 0, 2000)[-2:, 1])[0] / STEP_S == pytest.approx(-TERMINAL_SPEED_M_S, rel=0.01)
 

@@ -12,6 +12,7 @@ HIT_SPREAD_STEPS = 1.2  # The network marks a hit with a bell of this deviation.
 EVEN_CONFIDENCE = 0.4  # A hit that is surer than this is kept unless it breaks the alternation.
 SAME_SIDE_COST = 3.0
 MIN_GAP_STEPS = round(0.2 * RATE_HZ)
+MIN_PAUSE_STEPS = RATE_HZ  # No new rally starts sooner than this after a hit.
 MAX_FLIGHT_STEPS = round(3.2 * RATE_HZ)
 MIN_IN_PLAY = 0.25  # A rally ends where the chance of play falls below this between two hits.
 MIN_TRAVEL_M = 0.5  # Round a hit. A held or resting shuttle moves less.
@@ -37,6 +38,8 @@ def decode_rallies(chances: np.ndarray, motion: Motion) -> list[Rally]:
     candidates = [hit for side in (0, 1) for hit in _peaks(chances[side], side) if _travels(shuttle_m, hit)]
 
     def same_rally(first: Hit, second: Hit) -> bool:
+        if second.step - first.step < MIN_PAUSE_STEPS:
+            return True
         between = chances[2, round(first.step) + 2 : round(second.step) - 1]
         return second.step - first.step <= MAX_FLIGHT_STEPS and between.min(initial=1) >= MIN_IN_PLAY
 
