@@ -52,7 +52,7 @@ class BallSpotter:
             found.append(shuttle.candidates(logits.flatten(0, 1), CANDIDATES).cpu().numpy())
         rows = np.zeros(len(take.times_s), SIGHTING)
         rows["time_s"] = take.times_s
-        rows["repeat"] = np.diff(take.distinct_index, prepend=-1) == 0
+        rows["repeat"] = take.repeats
         rows["candidates"] = np.concatenate(found)[take.distinct_index] * [2, 2, 1] + [0.5, 0.5, 0]
         return rows
 

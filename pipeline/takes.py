@@ -24,6 +24,11 @@ class Take:
     colours: list[Frame] = field(default_factory=list)  # About 15 a second, and always the first and last.
     beside_cut: bool = False
 
+    @property
+    def repeats(self) -> np.ndarray:
+        """For each frame, whether it repeats the one before."""
+        return np.diff(self.distinct_index, prepend=-1) == 0
+
     def add(self, frame: Frame, grey: np.ndarray, repeat: bool) -> None:
         if not repeat:
             self.greys.append(grey)

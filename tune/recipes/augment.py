@@ -4,6 +4,11 @@ import cv2
 import numpy as np
 
 
+def rotation(angle_rad: float) -> np.ndarray:
+    cos, sin = np.cos(angle_rad), np.sin(angle_rad)
+    return np.array([[cos, -sin], [sin, cos]])
+
+
 def recolour(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Change hue, saturation, contrast and brightness, and sometimes sharpness."""
     hues = np.eye(3)[rng.permutation(3)] if rng.random() < 0.3 else np.eye(3)

@@ -12,7 +12,7 @@ from shotbook.models.pose import CROP_PX, STRIDE, crop_transform
 from shotbook.models.skeleton import MIRRORED
 from shotbook.pipeline.pictures import warp
 from shotbook.tune.labels.people import Picture, find_pictures
-from shotbook.tune.recipes.augment import recolour
+from shotbook.tune.recipes.augment import recolour, rotation
 from shotbook.tune.recipes.base import Batch, Recipe, Sources, balanced_chances
 
 MIN_POINTS = 8
@@ -66,7 +66,7 @@ class PoseRecipe(Recipe):
         rgb, box_px, points_px = self.people[rng.choice(len(self.people), p=self.chances)].patch
         to_crop = crop_transform(box_px + rng.normal(0, 0.05, 4) * PATCH_PX / PATCH_MARGIN)
         angle = rng.uniform(-np.pi, np.pi) if rng.random() < 0.03 else rng.normal(0, 0.2)
-        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * rng.uniform(0.88, 1.1)
+        turn = rotation(angle) * rng.uniform(0.88, 1.1)
         if rng.random() < 0.5:
             turn[0] *= -1
             points_px = points_px[MIRRORED]

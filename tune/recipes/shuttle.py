@@ -15,6 +15,7 @@ from shotbook.pipeline.identity import fingerprint
 from shotbook.pipeline.takes import median_picture, split_takes
 from shotbook.pipeline.video import read_frames
 from shotbook.tune.labels.rallies import Clip, find_clips
+from shotbook.tune.recipes.augment import rotation
 from shotbook.tune.recipes.base import Batch, Recipe, Sources, balanced_chances, heatmap_loss
 
 CROP_PX = 128
@@ -61,7 +62,7 @@ def cache_clip(clip: Clip, cache: Path) -> CachedClip:
         with path.open("wb") as file:
             for take in split_takes(read_frames(clip.video)):
                 file.writelines(grey.tobytes() for grey in take.greys)
-                firsts.extend(np.diff(take.distinct_index, prepend=-1) > 0)
+                firsts.extend(~take.repeats)
         np.save(index_path, np.flatnonzero(firsts))
     frames = np.load(index_path)
     width, height = clip.video.working_size_px
@@ -75,7 +76,7 @@ def _random_map(
 ) -> np.ndarray:
     """A 2x3 map that zooms, tilts and perhaps mirrors, and takes one point to another."""
     angle, zoom = rng.normal(0, tilt_rad), np.exp(rng.uniform(-0.25, 0.42))
-    axes = zoom * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    axes = zoom * rotation(angle)
     axes[0] *= 1 if rng.random() < 0.5 else -1
     return np.c_[axes, to_px - axes @ from_px]
 
