@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from shotbook.jobs.catalog import list_models
     from shotbook.jobs.demo import demo
     from shotbook.jobs.evaluate import evaluate
+    from shotbook.jobs.export import export
     from shotbook.jobs.label import label
     from shotbook.jobs.query import query
     from shotbook.jobs.simulate import simulate
@@ -18,6 +19,7 @@ __all__ = [
     "analyze",
     "demo",
     "evaluate",
+    "export",
     "label",
     "list_models",
     "query",

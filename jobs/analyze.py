@@ -1,7 +1,7 @@
 """`shotbook analyze`."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from shotbook import ShotbookError
 from shotbook.models.weights import choose_weights
 from shotbook.pipeline.archive import ArchiveRun, source_path
 from shotbook.pipeline.cluster import output_folder
+from shotbook.pipeline.corners import read_corners
 from shotbook.pipeline.inputs import StrPath, as_paths, find_media, local_path
 from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.store import Store
@@ -48,6 +49,8 @@ def analyze(
     *,
     sport: str = "badminton",
     weights: StrPath | Iterable[StrPath] = (),
+    heads: Sequence[str] | None = None,
+    corners: str | Sequence[float] | Sequence[Sequence[float]] | None = None,
     cpus: int | None = None,
     progress: bool = False,
 ) -> Summary:
@@ -55,10 +58,13 @@ def analyze(
 
     Files that are done and unchanged are passed over. A bad file is a `failed` row, and never an
     exception; ShotbookError means that the run could not start or could not write.
+
+    `heads` names the optional heads to run. `corners` are those of the court in every input, which later runs remember.
     """
     started_s = time.monotonic()
     chosen_sport = Sport(sport)
-    chosen_weights = choose_weights(chosen_sport.models, as_paths(weights))
+    chosen_weights = choose_weights(chosen_sport.models(heads), as_paths(weights))
+    corners_px = None if corners is None else read_corners(corners)
     roots, results = as_paths(inputs), local_path(out)
     # A results folder inside an input folder is not part of the archive.
     inside_input = results not in roots and any(results.is_relative_to(root) for root in roots)
@@ -78,7 +84,7 @@ def analyze(
     )
     try:
         with store.writing():
-            run = ArchiveRun(store, chosen_sport, chosen_weights)
+            run = ArchiveRun(store, chosen_sport, chosen_weights, corners_px)
             with bar:
                 task = bar.add_task("Analysing", total=None)
                 outcome = run.run(

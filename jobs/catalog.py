@@ -5,7 +5,7 @@ import pyarrow as pa
 from shotbook import ShotbookError
 from shotbook.models.weights import MODELS, choose_weights
 
-HUB_MODELS = ("timm/resnet18.a1_in1k", "facebook/detr-resnet-50")
+HUB_MODELS = ("timm/resnet18.a1_in1k", "timm/efficientnet_b0.ra_in1k", "facebook/detr-resnet-50")
 
 
 def list_models(*, download: bool = False) -> pa.Table:

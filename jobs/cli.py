@@ -46,6 +46,7 @@ def _parser() -> argparse.ArgumentParser:
         "metavar": "PATH",
         "help": "weights files, or folders of them, in place of the shipped ones",
     }
+    heads = many | {"metavar": "NAME", "help": "optional heads: sequence, swing, feet, lines, or none"}
     cpus: dict[str, Any] = {"type": int, "metavar": "N", "help": "CPUs for the embedded Ray (default: all)"}
 
     add = command(_demo, "Render a short match, analyse it, and write an overlay video.")
@@ -56,6 +57,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", **out)
     add("--sport", help="default: badminton")
     add("--weights", **weights)
+    add("--heads", **heads)
+    add(
+        "--corners",
+        metavar='"X,Y X,Y X,Y X,Y"',
+        help="the court's far left, far right, near left and near right outer corners, where it is not found; or auto",
+    )
     add("--cpus", **cpus)
 
     add = command(_query, "Run SQL on the tables.")
@@ -63,8 +70,14 @@ def _parser() -> argparse.ArgumentParser:
     add("sql", metavar="SQL")
     add("--format", choices=["table", "csv", "json"], default="table")
 
+    add = command(_export, "Write the shots in another tool's format.")
+    add("results", metavar="DIR", help="the --out of analyze")
+    add("--format", required=True, metavar="NAME", help="coachai")
+    add("--to", required=True, metavar="PATH")
+    add("--where", metavar="SQL", help="a condition on the shots table")
+
     add = command(_train, "Train one model.")
-    add("model", metavar="MODEL", help="shuttle, detector, pose or hits")
+    add("model", metavar="MODEL", help="one of those that `shotbook models` lists")
     add("--data", **data)
     add("--out", **out)
     add("--max-minutes", type=float, metavar="N", help="fit the training schedule into this time")
@@ -82,6 +95,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--data", **data)
     add("--groups", **many, metavar="GROUP", help="score only these venues or sets")
     add("--weights", **weights)
+    add("--heads", **heads)
 
     add = command(_models, "List the shipped models.")
     add("--download", action="store_true", help="fetch the hub models that training from scratch needs")
@@ -125,6 +139,10 @@ def _query(results: str, sql: str, format: str) -> None:
     from shotbook.jobs.display import print_rows
 
     print_rows(shotbook.query(results, sql), format)
+
+
+def _export(**options: Any) -> None:
+    print(f"{shotbook.export(**options)} shots written to {options['to']}")
 
 
 def _train(settings: Sequence[tuple[str, Any]] = (), **options: Any) -> None:

@@ -44,7 +44,9 @@ def demo(out: StrPath = "shotbook-demo", *, progress: bool = False) -> Demo:
     summary = analyze(video, store.root, progress=progress)
     record = next(record for record in store.records() if record["source"] == video.as_uri())
     write_overlay(store, record, court.LINES_M, overlay)
-    shots = store.dataset("shots", [record]).to_table(["rally", "shot", "frame", "time_s", "hitter", "confidence"])
+    shots = store.dataset("shots", [record]).to_table(
+        ["rally", "shot", "frame", "hitter", "type", "speed_kmh", "outcome"]
+    )
     found = [(shot["frame"], court.SIDES.index(shot["hitter"])) for shot in shots.to_pylist()]
     counts = hit_counts(np.array(found), np.array([(round(hit.time_s * FPS), hit.side) for hit in match.hits]))
     return Demo(summary, shots, counts.true, counts.matched, overlay)

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 from rich.cells import cell_len
 
+from shotbook.pipeline.spreadsheets import spreadsheet_text
+
 if TYPE_CHECKING:
     from shotbook.jobs.analyze import Summary
     from shotbook.jobs.demo import Demo
@@ -47,8 +49,7 @@ def _jsonable(value: Any) -> float | int | str:
 
 
 def _csv_cell(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    return spreadsheet_text(value) if isinstance(value, str) else value
 
 
 def _table_cell(value: Any) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 
 from shotbook import ShotbookError
-from shotbook.models.weights import MODELS, choose_weights
+from shotbook.models.weights import MODELS, PERCEPTION, choose_weights
 from shotbook.pipeline.inputs import StrPath, as_paths
-from shotbook.pipeline.sports import SPORTS
+from shotbook.pipeline.sports import SPORTS, Sport
 from shotbook.tune.labels.groups import in_groups
 from shotbook.tune.scores import Scorer
 
@@ -18,6 +18,7 @@ def evaluate(
     *,
     groups: Sequence[str] = (),
     weights: StrPath | Iterable[StrPath] = (),
+    heads: Sequence[str] | None = None,
 ) -> pa.Table:
     """Score a model or a sport on the labelled sets under `data`, one figure a row.
 
@@ -26,8 +27,9 @@ def evaluate(
     """
     if target not in (*MODELS, *SPORTS):
         raise ShotbookError(f"cannot evaluate {target!r}; there are {', '.join([*MODELS, *SPORTS])}")
-    # Hits are scored from video, so they rest on every model.
-    chosen = choose_weights(MODELS if target in ("hits", *SPORTS) else (target,), as_paths(weights))
+    # The models that follow perception are scored with the rest of the analysis round them.
+    models = () if target in PERCEPTION else Sport(target if target in SPORTS else "badminton").models(heads)
+    chosen = choose_weights(models + (target,) * (target in MODELS), as_paths(weights))
     trained_on = {group for model in chosen.values() for group in model.groups}
     rows = [
         {

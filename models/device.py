@@ -32,10 +32,17 @@ class Device:
         """Fold batch norms into their convolutions, and move the network here."""
         for module in list(network.eval().modules()):
             for (name, layer), (norm_name, norm) in pairwise(list(module.named_children())):
-                if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                if isinstance(layer, nn.Conv2d) and type(norm) is nn.BatchNorm2d:  # timm's subclass also activates.
                     setattr(module, name, nn.utils.fuse_conv_bn_eval(layer, norm))
                     setattr(module, norm_name, nn.Identity())
-        return network.to(self.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return self.hold(network)
+
+    def hold(self, network: Network) -> Network:
+        """Move a network here, with its 2-D kernels channels-last."""
+        for layer in network.to(self.name).modules():
+            if isinstance(layer, nn.Conv2d):
+                layer.to(memory_format=torch.channels_last)
+        return network
 
 
 def best_device() -> Device:

@@ -4,15 +4,15 @@ import torch
 from torch import nn
 
 FEATURES = 95
-OUTPUTS = ("far_hit", "near_hit", "in_play")
+OUTPUTS = FAR_HIT, NEAR_HIT, TOUCHDOWN, IN_PLAY, SERVE, FAR_LEFT_HANDED, NEAR_LEFT_HANDED = range(7)
 DILATIONS = (1, 2, 4, 8, 16, 32, 16, 4, 2, 1)
 
 
-class Network(nn.Module):
-    def __init__(self, width: int = 96) -> None:
+class Dilated(nn.Module):
+    def __init__(self, channels: int, width: int) -> None:
         super().__init__()
         # Time is the width of a picture one pixel high, as torch's fast kernels are the 2-D ones.
-        self.stem = nn.Conv2d(FEATURES, width, (1, 5), padding=(0, 2))
+        self.stem = nn.Conv2d(channels, width, (1, 5), padding=(0, 2))
         self.blocks = nn.ModuleList(
             nn.Sequential(
                 nn.Conv2d(width, width, (1, 3), padding=(0, dilation), dilation=(1, dilation), bias=False),
@@ -23,13 +23,22 @@ class Network(nn.Module):
             )
             for dilation in DILATIONS
         )
-        self.head = nn.Conv2d(width, len(OUTPUTS), 1)
-        assert self.head.bias is not None
-        nn.init.constant_(self.head.bias[:2], -3.0)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        """(N, channels, steps) to (N, steps, width)."""
+        hidden = self.stem(features[:, :, None].contiguous(memory_format=torch.channels_last))
+        for block in self.blocks:
+            hidden = hidden + block(hidden)
+        return hidden[:, :, 0].transpose(1, 2)
+
+
+class Network(nn.Module):
+    def __init__(self, width: int = 96) -> None:
+        super().__init__()
+        self.trunk = Dilated(FEATURES, width)
+        self.head = nn.Linear(width, len(OUTPUTS))
+        nn.init.constant_(self.head.bias[:IN_PLAY], -3.0)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         """(N, FEATURES, steps) to (N, OUTPUTS, steps) logits."""
-        hidden = self.stem(features[:, :, None])
-        for block in self.blocks:
-            hidden = hidden + block(hidden)
-        return self.head(hidden)[:, :, 0]
+        return self.head(self.trunk(features)).transpose(1, 2)

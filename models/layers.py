@@ -35,3 +35,21 @@ def peaks(heatmaps: torch.Tensor, cells: torch.Tensor) -> torch.Tensor:
     mass = patches.view(*cells.shape, 9).square() + 1e-12
     mass = mass / mass.sum(-1, keepdim=True)
     return torch.stack([x + (mass * dx).sum(-1) - 1, y + (mass * dy).sum(-1) - 1], -1)
+
+
+class Calibrated(nn.Module):
+    """A network that answers with classes. Training ends by setting a temperature for each question."""
+
+    temperatures: torch.Tensor
+
+    def __init__(self, classes: dict[str, int]) -> None:
+        super().__init__()
+        self.classes = classes
+        self.register_buffer("temperatures", torch.ones(len(classes)))
+
+    def logits(self, joined: torch.Tensor) -> dict[str, torch.Tensor]:
+        parts = joined.float().split(list(self.classes.values()), -1)
+        return {
+            name: part if self.training else part / temperature
+            for name, part, temperature in zip(self.classes, parts, self.temperatures)
+        }

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from torch import nn
 
 SHIPPED = Path(__file__).parent / "weights"
-MODELS = ("shuttle", "detector", "pose", "hits")
+PERCEPTION = ("shuttle", "detector", "pose")
+MODELS = (*PERCEPTION, "hits", "strokes", "sequence", "swing", "feet", "lines")
 FORMAT_VERSION = 1
 
 

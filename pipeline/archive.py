@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -14,7 +14,7 @@ from shotbook.pipeline.cluster import ray_session
 from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.stages import Probed, VideoJob
 from shotbook.pipeline.store import Record, Store, file_key, new_video_id, short_hash, stage_tables
-from shotbook.pipeline.tables import build_table
+from shotbook.pipeline.tables import record_table
 
 # Called with the seconds of video that are finished, and the seconds in all.
 OnProgress = Callable[[float, float], None]
@@ -31,8 +31,11 @@ class Outcome:
 
 
 class ArchiveRun:
-    def __init__(self, store: Store, sport: Sport, weights: Mapping[str, Weights]) -> None:
-        self.store, self.sport, self.weights = store, sport, weights
+    def __init__(
+        self, store: Store, sport: Sport, weights: Mapping[str, Weights], corners_px: list[float] | None = None
+    ) -> None:
+        """With None for corners each video keeps any that it was given before, and with an empty list it has none."""
+        self.store, self.sport, self.weights, self.corners_px = store, sport, weights, corners_px
         digests = json.dumps({model: chosen.digest for model, chosen in weights.items()})
         self.method = {"sport": sport.name, "weights": digests, "version": version("shotbook")}
         self.committed = {record["video"]: record for record in store.records()}
@@ -66,7 +69,10 @@ class ArchiveRun:
 
     def _finished(self, record: Record) -> bool:
         done = record["status"] == "done" and record["video"] in self.committed
-        return done and self.method.items() <= record.items()
+        return done and self.method.items() <= record.items() and self._corners_px(record) == record["corners_px"]
+
+    def _corners_px(self, earlier: Record | None) -> list[float] | None:
+        return (earlier["corners_px"] if earlier else None) if self.corners_px is None else self.corners_px or None
 
     def _untouched(self, path: Path) -> bool:
         """A finished file with the same size and time is not read again."""
@@ -102,14 +108,16 @@ class ArchiveRun:
             self.outcome.unchanged.append(earlier | place)
             return None
         record: Record = {"video": video, "fingerprint": probed.fingerprint, **place, **self.method}
-        folder = self.store.work / f"{file_key(video)}-{short_hash(probed.fingerprint, self.method)}"
+        corners_px = self._corners_px(earlier if earlier and earlier["fingerprint"] == probed.fingerprint else None)
+        record["corners_px"] = corners_px
+        folder = self.store.work / f"{file_key(video)}-{short_hash(probed.fingerprint, self.method, corners_px)}"
         if probed.video is None:
             record |= {"status": "failed", "message": probed.problem}
-            stage_tables(folder, {"videos": build_table("videos", [record], {})})
+            stage_tables(folder, {"videos": record_table(record)})
             self._commit(record, folder)
             return None
         size = {"width_px": probed.video.width_px, "height_px": probed.video.height_px}
-        return VideoJob(record | size, probed.video, folder)
+        return VideoJob(record | size, replace(probed.video, corners_px=corners_px), folder)
 
     def _commit(self, record: Record, folder: Path) -> None:
         earlier = self.committed.get(record["video"])

@@ -56,7 +56,12 @@ def write_overlay(store: Store, record: Record, lines_m: np.ndarray, path: Path)
                     centre = pixels([ball["x_px"], ball["y_px"]])[0]
                     cv2.circle(rgb, centre, 2 if age else 9, YELLOW if ball["observed"] else GREY, 2, cv2.LINE_AA)
             if shot and frame.time_s - shot["time_s"] < CAPTION_S:
-                caption = f"rally {shot['rally']}, shot {shot['shot']}: {shot['hitter']}"
+                for name, colour in (("hitter", PINK), ("defender", GREEN), ("landing", YELLOW)):
+                    if None not in (point_px := [shot[f"{name}_{axis}_px"] for axis in "xy"]):
+                        cv2.drawMarker(rgb, pixels(point_px)[0], colour, cv2.MARKER_TILTED_CROSS, 14, 2)
+                speed = shot["speed_kmh"] and f"{shot['speed_kmh']:.0f} km/h"
+                words = filter(None, (shot["hitter"], shot["backhand"] and "backhand", shot["subtype"], speed))
+                caption = f"rally {shot['rally']}, shot {shot['shot']}: {' '.join(words)}"
                 cv2.putText(rgb, caption, (24, len(rgb) - 24), cv2.FONT_HERSHEY_SIMPLEX, 1, PINK, 2, cv2.LINE_AA)
             yield frame.time_s, rgb
 

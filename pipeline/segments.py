@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,8 @@ def perceive_segment(video: Video, segment: Segment, perceiver: Callable[[Take],
     def core(times: np.ndarray) -> np.ndarray:
         return (times >= segment.start_s) & (times < segment.end_s)
 
-    seen = _concatenate(list(map(perceiver, split_takes(frames()))))
+    corners_px = None if video.corners_px is None else np.reshape(video.corners_px, (4, 2)) / video.to_source
+    seen = _concatenate([perceiver(replace(take, corners_px=corners_px)) for take in split_takes(frames())])
     all_s = np.array(times_s)
     return SegmentResult(all_s[core(all_s)], {name: rows[core(rows["time_s"])] for name, rows in seen.items()}, damage)
 

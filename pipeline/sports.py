@@ -1,10 +1,10 @@
 """The one place that knows the sports by name.
 
-A sport is a package with `MODELS`, `perceive.Perceiver` and `heads.Heads`. Both classes are built
+A sport is a package with `MODELS`, `HEADS`, `perceive.Perceiver` and `heads.Heads`. Both classes are built
 on a worker from the weights, so the driver never imports torch.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -45,6 +45,7 @@ class Findings:
 
     batches: dict[str, list[Columns]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    about: Columns = field(default_factory=dict)  # For its row of `videos`.
 
     def add(self, table: str, columns: Columns) -> None:
         self.batches.setdefault(table, []).append(columns)
@@ -58,9 +59,14 @@ class Sport:
         if self.name not in SPORTS:
             raise ShotbookError(f"this version cannot analyse {self.name!r}; it has {', '.join(SPORTS)}")
 
-    @property
-    def models(self) -> tuple[str, ...]:
-        return import_module(SPORTS[self.name]).MODELS
+    def models(self, heads: Sequence[str] | None = None) -> tuple[str, ...]:
+        """Those that it needs, and the named optional heads, or else those that are on by default."""
+        package = import_module(SPORTS[self.name])
+        chosen = [name for name, default in package.HEADS.items() if default] if heads is None else heads
+        chosen = [name.lower() for name in ([chosen] if isinstance(chosen, str) else chosen)]
+        if unknown := set(chosen) - {*package.HEADS, "none"}:
+            raise ShotbookError(f"--heads {min(unknown)}: {self.name} has {', '.join(package.HEADS)}, or none")
+        return (*package.MODELS, *(name for name in package.HEADS if name in chosen))
 
     def perceiver(self, weights: Mapping[str, Weights]) -> Callable[[Take], Seen]:
         return import_module(f"{SPORTS[self.name]}.perceive").Perceiver(weights)

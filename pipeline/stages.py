@@ -16,7 +16,7 @@ from shotbook.pipeline.identity import fingerprint
 from shotbook.pipeline.segments import Segment, SegmentResult, cut_segments, join_segments, perceive_segment
 from shotbook.pipeline.sports import Findings, Sport
 from shotbook.pipeline.store import Record, short_hash, stage_tables
-from shotbook.pipeline.tables import build_table
+from shotbook.pipeline.tables import build_table, record_table
 from shotbook.pipeline.video import Video, VideoError, probe
 
 PROBE_DEADLINE_S = 120
@@ -132,7 +132,7 @@ class Joining:
                 with attempt(self.scratch / short_hash(job.folder, "heads"), SEGMENT_DEADLINE_S):
                     findings = self.heads(job.video, timeline, seen)
                 duration_s = timeline.times_s[-1] + 1 / job.video.header_fps
-                record |= {
+                record |= findings.about | {
                     "status": "partial" if losses else "done",
                     "frames": frames,
                     "duration_s": duration_s,
@@ -141,8 +141,8 @@ class Joining:
                 losses.append(_describe(error))
         record["message"] = "; ".join(losses + findings.notes) or (None if frames else "no frame could be decoded")
         shared = {"video": record["video"], "sport": record["sport"]}
-        batches = findings.batches | {"videos": [record]}
-        stage_tables(job.folder, {name: build_table(name, rows, shared) for name, rows in batches.items()})
+        tables = {name: build_table(name, rows, shared) for name, rows in findings.batches.items()}
+        stage_tables(job.folder, tables | {"videos": record_table(record)})
         return record
 
 

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from shotbook import ShotbookError
-from shotbook.pipeline.tables import FORMAT_VERSION, SCHEMAS, VERSION_KEY
+from shotbook.pipeline.tables import FORMAT_VERSION, SCHEMAS, VERSION_KEY, record_table
 
 Record = dict[str, Any]  # A row of `videos`.
 
@@ -94,7 +94,7 @@ class Store:
         replaced.unlink()
 
     def rewrite_record(self, record: Record) -> None:
-        pq.write_table(pa.Table.from_pylist([record], SCHEMAS["videos"]), staged := self.work / "record")
+        pq.write_table(record_table(record), staged := self.work / "record")
         staged.replace(self._file("videos", record["video"]))
 
     def _file(self, table: str, video: str) -> Path:
@@ -115,5 +115,5 @@ def _read_records(folder: Path) -> list[Record]:
             raise ShotbookError(f"{path}: not written by shotbook")
         if int(version) > FORMAT_VERSION:
             raise ShotbookError(f"{path}: written by a newer shotbook (format {int(version)})")
-        records += table.to_pylist()
+        records += [dict.fromkeys(SCHEMAS["videos"].names) | record for record in table.to_pylist()]
     return records

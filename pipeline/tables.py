@@ -11,13 +11,21 @@ VERSION_KEY = b"shotbook.format"
 
 _TEXT, _FLAG, _COUNT, _REAL, _SHORT_REAL = pa.string(), pa.bool_(), pa.int64(), pa.float64(), pa.float32()
 _MOMENT = {"frame": _COUNT, "time_s": _REAL}
+FLIGHT_COLUMNS = ("speed_kmh", "speed_low_kmh", "speed_high_kmh", "contact_height_m", "apex_m", "net_clearance_m")
+
+
+def _classes(kind: pa.DataType, *names: str) -> dict[str, pa.DataType]:
+    return {column: of for name in names for column, of in ((name, kind), (f"{name}_confidence", _SHORT_REAL))}
+
+
 _COLUMNS: dict[str, dict[str, pa.DataType]] = {
     "videos": {
         **dict.fromkeys(("source", "fingerprint", "sport", "status", "message"), _TEXT),
         "frames": _COUNT,
         "duration_s": _REAL,
         **dict.fromkeys(("width_px", "height_px"), _COUNT),
-        **dict.fromkeys(("weights", "version"), _TEXT),
+        **dict.fromkeys(("discipline", "weights", "version"), _TEXT),
+        "corners_px": pa.list_(_REAL),
         **dict.fromkeys(("size_bytes", "modified_ns"), _COUNT),
     },
     "rallies": {
@@ -25,16 +33,28 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "start_s": _REAL,
         "end_s": _REAL,
         "shots": _COUNT,
-        "winner": _TEXT,
-        "ending": _TEXT,
+        **_classes(_TEXT, "winner", "ending"),
+        "complete": _FLAG,
+        **dict.fromkeys(("discipline", "reason"), _TEXT),
     },
     "shots": {
         "sport": _TEXT,
         **dict.fromkeys(("rally", "shot"), _COUNT),
         **_MOMENT,
-        **dict.fromkeys(("hitter", "type"), _TEXT),
-        "backhand": _FLAG,
+        "hitter": _TEXT,
+        "track": _COUNT,
         "confidence": _REAL,
+        **_classes(_TEXT, "type", "subtype"),
+        **_classes(_FLAG, "backhand", "round_head", "above_net", "landed"),
+        **_classes(_TEXT, "outcome", "direction", "hitter_zone", "landing_zone", "racket_hand"),
+        **{
+            f"{place}_{axis}_{unit}": _SHORT_REAL
+            for place in ("hitter", "defender", "landing")
+            for unit in ("px", "m")
+            for axis in "xy"
+        },
+        **dict.fromkeys(FLIGHT_COLUMNS, _SHORT_REAL),
+        "reason": _TEXT,
     },
     "ball": {**_MOMENT, "x_px": _SHORT_REAL, "y_px": _SHORT_REAL, "observed": _FLAG, "bounce": _FLAG},
     "people": {
@@ -44,7 +64,7 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         **dict.fromkeys(("left_px", "top_px", "right_px", "bottom_px"), _SHORT_REAL),
         "keypoints": pa.list_(pa.list_(_SHORT_REAL)),
         "racket_px": pa.list_(_SHORT_REAL),
-        "team": _TEXT,
+        **dict.fromkeys(("racket_hand", "team"), _TEXT),
         "number": _COUNT,
         **dict.fromkeys(("x_m", "y_m"), _SHORT_REAL),
     },
@@ -78,6 +98,10 @@ def build_table(name: str, batches: Iterable[Mapping[str, Any]], shared: Mapping
         parts.append(pa.record_batch([_column(columns.get(f.name), f.type, length) for f in schema], schema=schema))
     table = pa.Table.from_batches(parts, schema)
     return table.sort_by("frame") if "frame" in schema.names else table
+
+
+def record_table(record: Mapping[str, Any]) -> pa.Table:
+    return pa.Table.from_pylist([record], SCHEMAS["videos"])
 
 
 def _column(values: Any, kind: pa.DataType, length: int) -> pa.Array:

@@ -23,6 +23,7 @@ class Take:
     greys: list[np.ndarray] = field(default_factory=list)
     colours: list[Frame] = field(default_factory=list)  # About 15 a second, and always the first and last.
     beside_cut: bool = False
+    corners_px: np.ndarray | None = None  # Of the court, where the user gave them.
 
     @property
     def repeats(self) -> np.ndarray:

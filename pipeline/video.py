@@ -38,6 +38,7 @@ class Video:
     first_pts: int
     header_duration_s: float
     header_fps: float
+    corners_px: list[float] | None = None  # Of its court, in source pixels, where the user gave them.
 
     @property
     def working_size_px(self) -> tuple[int, int]:

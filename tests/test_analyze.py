@@ -1,6 +1,7 @@
 """The whole path, through the command line and an embedded Ray."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -19,10 +20,14 @@ import pytest
 
 import shotbook
 from shotbook.pipeline.badminton import court
+from shotbook.pipeline.badminton.coachai import to_sheet
 from shotbook.pipeline.badminton.simulator.camera import Camera
+from shotbook.pipeline.badminton.simulator.render import Renderer
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.tables import SCHEMAS
 from shotbook.tune.metrics import hit_counts, point_counts
+from shotbook.tune.shot_scores import challenge_score
+from shotbook.tune.simulated import true_shots
 
 
 def table(out, name):
@@ -81,6 +86,40 @@ def test_positions_match_the_simulators_truth(archive, match):
     assert len(people) > 0.97 * 2 * len(match.shuttle_m)
     feet_m = match.bodies_m[people["frame"], (people["side"] == "near").astype(int), 17:21, :2].mean(1)
     assert np.median(np.linalg.norm(people[["x_m", "y_m"]] - feet_m, axis=1)) < 0.25
+
+
+def test_the_export_scores_well_against_the_simulators_truth(archive, match, run_cli, tmp_path):
+    assert run_cli("export", archive[1], "--format", "coachai", "--to", tmp_path / "shots.csv").returncode == 0
+    sheet, true = pd.read_csv(tmp_path / "shots.csv"), to_sheet(true_shots(match, Camera()))
+    assert set(sheet["VideoName"]) == {"final: [día 1] 100%.MP4"}
+    assert sheet["Winner"].tolist() == true["Winner"].tolist()
+    assert challenge_score(sheet, true) > 0.7  # Of 0.9, as the truth has no backhand or round-head.
+
+
+def test_every_optional_head_can_be_chosen(archive, match_video, run_cli, tmp_path):
+    assert "has sequence, swing" in run_cli("analyze", match_video, "--out", tmp_path, "--heads", "x3d").stderr
+    run = run_cli("analyze", match_video, "--out", tmp_path, "--heads", "swing", "feet", "lines")
+    assert run.returncode == 0, run.stdout
+    assert list(json.loads(table(tmp_path, "videos")["weights"][0]))[-4:] == ["strokes", "swing", "feet", "lines"]
+    for name, column in (("shots", "backhand_confidence"), ("shots", "hitter_x_px"), ("rallies", "winner_confidence")):
+        revised, default = (table(out, name)[column] for out in (tmp_path, archive[1]))
+        assert (revised != default).all()
+    assert np.median(np.abs(table(tmp_path, "shots")["hitter_y_px"] - table(archive[1], "shots")["hitter_y_px"])) < 10
+
+
+def test_given_corners_are_used_and_remembered(match, run_cli, tmp_path):
+    side = Camera((22.0, court.NET_Y_M, 9.0), focal_px=1500)
+    picture, out = tmp_path / "side.png", tmp_path / "out"
+    rgb = next(Renderer(side, np.random.default_rng(0)).frames(match))
+    cv2.imwrite(str(picture), cv2.resize(rgb[..., ::-1], (1920, 1080)))
+    corners_px = 1.5 * project(side.floor_to_pixels, court.CORNERS_M)
+    assert "--corners=" in run_cli("analyze", picture, "--out", out).stdout
+    run_cli("analyze", picture, "--out", out, "--corners=" + " ".join(f"{x:.0f},{y:.0f}" for x, y in corners_px))
+    assert shotbook.analyze(picture, out).unchanged == 1
+    (to_pixels,) = table(out, "courts")["to_pixels"]
+    np.testing.assert_allclose(project(to_pixels.reshape(3, 3), court.CORNERS_M), corners_px, atol=3)
+    run_cli("analyze", picture, "--out", out, "--corners", "auto")
+    assert table(out, "courts").empty
 
 
 def test_every_table_is_plain_parquet(archive):
@@ -178,5 +217,6 @@ def test_shipped_weights_on_real_rallies(real_data):
     figures = dict(zip(scores["figure"].to_pylist(), scores["value"].to_pylist()))
     assert figures["shuttle_f1"] > 0.92
     assert figures["hit_f1"] > 0.85
+    assert figures["challenge_score"] > 0.8
     assert figures["corner_error_median_px"] < 3
     assert set(scores["seen_in_training"].to_pylist()) == {"Jakarta-red"}

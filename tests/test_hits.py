@@ -1,81 +1,61 @@
-import numpy as np
-import pytest
+"""Decoding the hit network's output, and scoring hits."""
 
-from shotbook.models.skeleton import KEYPOINTS, WRISTS
-from shotbook.models.weights import choose_weights
-from shotbook.pipeline.badminton import seen
-from shotbook.pipeline.badminton.heads import Heads
-from shotbook.pipeline.badminton.motion import Motion
-from shotbook.pipeline.badminton.rallies import HIT_SPREAD_STEPS, decode_rallies
+import numpy as np
+
+from shotbook.models.hits import IN_PLAY, OUTPUTS, SERVE, TOUCHDOWN
+from shotbook.pipeline.badminton.motion import Motion, bell
+from shotbook.pipeline.badminton.rallies import decode_rallies, drill_steps
 from shotbook.pipeline.badminton.simulator.camera import Camera
-from shotbook.pipeline.badminton.simulator.flight import STEP_S, TERMINAL_SPEED_M_S, fly
-from shotbook.pipeline.badminton.views import View
-from shotbook.pipeline.geometry import project
 from shotbook.tune.metrics import Counts, hit_counts, point_counts
 
-CAMERA = Camera()
+STEPS = np.arange(300)
 
 
-@pytest.fixture(scope="module")
-def heads():
-    return Heads(choose_weights(("hits",), []))
+def decoded(marks, dead=slice(0)):
+    chances = np.zeros((len(OUTPUTS), len(STEPS)))
+    chances[IN_PLAY] = 1
+    chances[IN_PLAY, dead] = 0
+    for step, output, height in marks:
+        chances[output] += height * bell(STEPS - step)
+    motion = Motion(np.c_[10.0 * STEPS, STEPS], np.zeros((len(STEPS), 2, 17, 2)), Camera().floor_to_pixels)
+    return decode_rallies(chances, motion, drill_steps(chances))
 
 
-def view_of(match, shuttle_px):
-    times_s = np.arange(len(shuttle_px)) / match.fps
-    tracks = {}
-    for side in (0, 1):
-        rows = tracks[side + 1] = np.zeros(len(times_s), seen.PLAYER)
-        rows["time_s"], rows["side"] = times_s, side
-        rows["keypoints"][..., :2] = project(CAMERA.matrix, match.bodies_m[:, side, : len(KEYPOINTS)])
-    return View(times_s, CAMERA.floor_to_pixels, np.zeros((2, 2)), shuttle_px, np.isfinite(shuttle_px[:, 0]), tracks)
-
-
-def test_true_tracks_give_the_true_rallies(heads, match):
-    rallies = heads.rallies(view_of(match, project(CAMERA.matrix, match.shuttle_m)))
-    assert [[hit.side for hit in rally.hits] for rally in rallies] == [
-        [hit.side for hit in match.hits if hit.rally == number] for number in (1, 2)
-    ]
-    steps = [hit.step for rally in rallies for hit in rally.hits]
-    np.testing.assert_allclose(steps, [hit.time_s * 30 for hit in match.hits], atol=2.5)
-
-
-@pytest.mark.parametrize("place", ["resting", "held", "unseen"])
-def test_a_shuttle_that_is_not_in_flight_makes_no_hits_while_players_swing(heads, match, place):
-    shuttle_px = {
-        "resting": np.tile([600.0, 500.0], (len(match.shuttle_m), 1)),
-        "held": project(CAMERA.matrix, match.bodies_m[:, 1, WRISTS[0]]),
-        "unseen": np.full((len(match.shuttle_m), 2), np.nan),
-    }[place]
-    assert heads.rallies(view_of(match, shuttle_px)) == []
-
-
-def decode(marks, dead=slice(0)):
-    steps = np.arange(300)
-    chances = np.zeros((3, len(steps)))
-    chances[2] = 1
-    chances[2, dead] = 0
-    for step, side, height in marks:
-        chances[side] += height * np.exp(-0.5 * ((steps - step) / HIT_SPREAD_STEPS) ** 2)
-    motion = Motion(np.c_[10.0 * steps, steps], np.zeros((len(steps), 2, 17, 2)), CAMERA.floor_to_pixels)
-    return [[(round(hit.step), hit.side) for hit in rally.hits] for rally in decode_rallies(chances, motion)]
+def decode(*arguments, **options):
+    return [[(round(hit.step), hit.side) for hit in rally.hits] for rally in decoded(*arguments, **options)]
 
 
 def test_a_faint_hit_is_kept_only_where_the_turns_need_it():
     assert decode([(20, 1, 0.9), (50, 0, 0.2), (80, 1, 0.9), (110, 0, 0.2)]) == [[(20, 1), (50, 0), (80, 1)]]
 
 
-def test_dead_time_parts_rallies():
-    marks = [(20, 1, 0.9), (50, 0, 0.9), (120, 0, 0.9), (150, 1, 0.9)]
-    assert decode(marks, dead=slice(90, 115)) == [[(20, 1), (50, 0)], [(120, 0), (150, 1)]]
+def test_a_drill_is_not_made_to_alternate():
+    feeds = [(step, 1, 0.9) for step in range(20, 260, 50)]
+    assert decode([*feeds, (45, 0, 0.2), (95, 0, 0.2)]) == [[(step, 1) for step, *_ in feeds]]
+
+
+def test_dead_time_parts_rallies_only_after_a_touchdown_or_before_a_serve():
+    marks, dead = [(20, 1, 0.9), (50, 0, 0.9), (120, 1, 0.9), (150, 0, 0.9)], slice(90, 115)
+    assert list(map(len, decode(marks, dead))) == [4]
+    for sign in ((85, TOUCHDOWN, 0.4), (120, SERVE, 0.9)):
+        assert decode([*marks, sign], dead) == [[(20, 1), (50, 0)], [(120, 1), (150, 0)]]
+
+
+def test_nobody_serves_just_after_a_shot_that_has_not_come_down():
+    marks = [(20, 1, 0.9), (20, SERVE, 0.9), (100, 1, 0.9), (100, SERVE, 0.9)]
+    assert [rally.served for rally in decoded(marks, slice(60, 95))] == [True, False]
+    assert [rally.served for rally in decoded([*marks, (55, TOUCHDOWN, 0.9)], slice(60, 95))] == [True, True]
+
+
+def test_a_shuttle_that_is_knocked_back_after_the_rally_is_no_shot():
+    marks = [(20, 1, 0.9), (50, 0, 0.9), (80, TOUCHDOWN, 0.9), (230, 1, 0.9)]
+    assert decode(marks, slice(82, 228)) == [[(20, 1), (50, 0)]]
+    assert decode([*marks, (230, SERVE, 0.9)], slice(82, 228)) == [[(20, 1), (50, 0)], [(230, 1)]]
+    assert decode([*marks[:3], (130, 1, 0.8)], slice(82, 128)) == [[(20, 1), (50, 0)]]
 
 
 def test_a_feint_before_the_serve_is_no_rally_of_its_own():
     assert decode([(13, 0, 0.45), (27, 0, 0.9), (47, 1, 0.9)], dead=slice(0, 27)) == [[(27, 0), (47, 1)]]
-
-
-def test_a_falling_shuttle_reaches_its_terminal_speed():
-    assert np.diff(fly(30, 0, 2000)[-2:, 1])[0] / STEP_S == pytest.approx(-TERMINAL_SPEED_M_S, rel=0.01)
 
 
 def test_a_hit_counts_once_within_two_frames_with_the_right_hitter():

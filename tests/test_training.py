@@ -8,12 +8,16 @@ from torch.utils.data import default_collate
 
 import shotbook
 from shotbook import ShotbookError
+from shotbook.models.device import Device
 from shotbook.models.weights import MODELS, choose_weights, read_weights
+from shotbook.tune.calibration import calibrate
 from shotbook.tune.labels.groups import in_groups, venue_of_match
 from shotbook.tune.labels.rallies import read_shuttle
 from shotbook.tune.labels.tracks import find_tracked_rallies
 from shotbook.tune.optimiser import Optimiser
 from shotbook.tune.recipes.base import Sources
+from shotbook.tune.recipes.sequence import SequenceRecipe
+from shotbook.tune.recipes.strokes import StrokesRecipe
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +42,7 @@ def test_each_recipe_lowers_its_loss_on_one_batch(model, simulated, tmp_path):
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     batch = default_collate([recipe.sample(rng) for _ in range(4)])
-    network = choose_weights((model,), [])[model].load().to(memory_format=torch.channels_last).train()
+    network = Device("cpu", torch.float32).hold(choose_weights((model,), [])[model].load()).train()
     optimiser, losses = Optimiser(network, 3e-4), []
     for _ in range(6):
         loss = recipe.loss(network, batch)
@@ -46,6 +50,35 @@ def test_each_recipe_lowers_its_loss_on_one_batch(model, simulated, tmp_path):
         optimiser.step(0.2)
         losses.append(loss.item())
     assert losses[-1] < losses[0]
+
+
+def test_calibration_cools_an_overconfident_network(real_data, tmp_path):
+    recipe = SequenceRecipe(Sources([real_data / "badminton/shuttleset"], [], tmp_path, []))
+    network = choose_weights(("sequence",), [])["sequence"].load()
+    shipped = network.temperatures.item()
+    for parameter in network.head.parameters():
+        parameter.data *= 3
+    calibrate(network, recipe, "cpu", np.random.default_rng(0))
+    assert network.temperatures.item() == pytest.approx(3 * shipped, rel=0.15)
+
+
+@pytest.mark.parametrize("model", ["feet", "lines"])
+def test_folding_batch_norms_changes_no_answer(model):
+    torch.manual_seed(0)
+    shape = {"feet": (2, 128, 96, 3), "lines": (1, 5, 4, 32, 256, 3)}[model]
+    inputs = torch.randint(256, shape, dtype=torch.uint8), *[torch.full((2, 2), 50.0)] * (model == "feet")
+    weights = choose_weights((model,), [])[model]
+    folded = Device("cpu", torch.float32).for_inference(weights.load())
+    torch.testing.assert_close(folded(*inputs), weights.load()(*inputs), atol=0.01, rtol=0.01)
+
+
+def test_every_augmentation_of_real_tracks_gives_finite_input(real_data, tmp_path):
+    recipe = StrokesRecipe(Sources([real_data / "badminton/shuttleset22_pose_tracks"], [], tmp_path, []))
+    rng = np.random.default_rng(0)
+    batch = default_collate([recipe.sample(rng) for _ in range(40)])
+    assert batch["features"].isfinite().all()
+    assert batch["floor"].nanmedian().abs() < 0.1 < batch["floor"].abs().nanquantile(0.9) < 1
+    assert set(batch["ending"][batch["ending"].sum(-1) == 1].int().argmax(1).tolist()) == {0, 1, 2}
 
 
 def test_weights_that_saw_a_held_out_venue_are_refused(simulated, tmp_path):

@@ -21,6 +21,7 @@ from torch.utils.data import default_collate
 from shotbook import ShotbookError
 from shotbook.models.device import Device, best_device
 from shotbook.models.weights import Weights, build_network, save_weights
+from shotbook.tune.calibration import calibrate
 from shotbook.tune.optimiser import Optimiser
 from shotbook.tune.recipes.base import Recipe
 
@@ -92,7 +93,7 @@ def _train(config: dict[str, Any]) -> None:
     network = plan.start.load() if plan.start else build_network(plan.model, plan.settings)
     if not plan.start:
         recipe.initialise(network)
-    network.to(device.name, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    device.hold(network).train()
     recipe.frozen(network).eval().requires_grad_(False)
     torch.set_num_threads(config["threads"])
     torch.set_flush_denormal(True)
@@ -114,6 +115,8 @@ def _train(config: dict[str, Any]) -> None:
         step, now_s = step + 1, time.monotonic()
         # The schedule follows whichever limit comes first, so a run that is cut short still cools down.
         progress = min(1.0, max(step / plan.steps, (now_s - started_s) / limit_s))
+        if progress == 1:
+            calibrate(network, recipe, device.name, rng)
         if progress == 1 or now_s - reported_s > REPORT_EVERY_S:
             report = {"step": step, "progress": progress, "loss": float(np.mean(losses))}
             report["data_share"] = waited_s / (now_s - started_s)

@@ -39,15 +39,25 @@ def point_counts(found_px: np.ndarray, true_px: np.ndarray) -> Counts:
     return Counts(int(close.sum()), int(np.isfinite(found_px[:, 0]).sum()), int(np.isfinite(true_px[:, 0]).sum()))
 
 
-def hit_counts(found: np.ndarray, true: np.ndarray) -> Counts:
-    """Rows of frame and side. A match needs the right side, and each hit is matched once."""
+def hit_pairs(found: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """The matches' indices in each of two arrays of frame and side. A match needs the right side, and is made once."""
     apart = np.abs(found.reshape(-1, 1, 2) - true.reshape(1, -1, 2))
     return _pair_off((apart[..., 0] <= HIT_TOLERANCE_FRAMES) & (apart[..., 1] == 0))
 
 
+def hit_counts(found: np.ndarray, true: np.ndarray) -> Counts:
+    return Counts(hit_pairs(found, true).shape[1], len(found), len(true))
+
+
 def box_counts(found_px: np.ndarray, true_px: np.ndarray) -> Counts:
-    return _pair_off(box_iou(found_px, true_px) >= 0.5)
+    return Counts(_pair_off(box_iou(found_px, true_px) >= 0.5).shape[1], len(found_px), len(true_px))
 
 
-def _pair_off(allowed: np.ndarray) -> Counts:
-    return Counts(int(allowed[linear_sum_assignment(allowed, maximize=True)].sum()), *allowed.shape)
+def calibration_error(right: np.ndarray, confidences: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, over ten equal bands of confidence."""
+    return float(np.abs(np.bincount((confidences * 10).clip(0, 9).astype(int), right - confidences)).sum() / len(right))
+
+
+def _pair_off(allowed: np.ndarray) -> np.ndarray:
+    rows, columns = linear_sum_assignment(allowed, maximize=True)
+    return np.array([rows, columns])[:, allowed[rows, columns]]

@@ -24,24 +24,20 @@ from shotbook.pipeline.people import PeopleDetector, PoseEstimator
 from shotbook.pipeline.segments import perceive_video
 from shotbook.pipeline.tables import build_table
 from shotbook.pipeline.takes import median_picture
+from shotbook.tune.figures import Figure, Grouped, groups_of
 from shotbook.tune.labels.groups import in_groups
 from shotbook.tune.labels.people import Picture, find_pictures
 from shotbook.tune.labels.rallies import Clip, find_clips
+from shotbook.tune.labels.shots import hit_rows
+from shotbook.tune.labels.tracks import find_tracked_rallies
 from shotbook.tune.metrics import Counts, box_counts, hit_counts, point_counts
+from shotbook.tune.shot_scores import track_figures, video_figures
 
 DETECTION_SCORE = 0.35
 DETECTED_HEIGHT_PX = 70
 POSE_TOLERANCE = 0.05  # Of the longer side of the person's box.
 
-Item = TypeVar("Item", Clip, Picture)
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    value: float | None
-    count: str = ""
-    groups: frozenset[str] = frozenset()
+Item = TypeVar("Item", bound=Grouped)
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ class Scorer:
 
     def badminton(self) -> Iterator[Figure]:
         perceiver, heads = Perceiver(self.weights), Heads(self.weights)
-        shuttles, hits, corners = [], [], []
+        shuttles, hits, strokes, corners = [], [], [], []
         for clip in self._chosen(find_clips(self.roots), "labelled clips"):
             findings = heads(clip.video, *perceive_video(clip.video, perceiver)[:2])
             ball, shots, courts = (
@@ -62,9 +58,10 @@ class Scorer:
             if clip.shuttle_px is not None:
                 observed = ball[ball["observed"]]
                 shuttles.append((clip, _shuttle_counts(clip, observed["frame"], observed[["x_px", "y_px"]].to_numpy())))
-            if clip.hits is not None:
+            if clip.shots is not None:
                 found = np.c_[shots["frame"], shots["hitter"] == "near"]
-                hits.append((clip, hit_counts(found, clip.hits)))
+                hits.append((clip, hit_counts(found, hit_rows(clip.shots))))
+                strokes.append((clip, shots))
             if clip.corners_px is not None:
                 errors_px = np.full(4, np.inf)
                 if len(courts):
@@ -76,14 +73,24 @@ class Scorer:
         yield from _f1_figures("hit", hits, "hits", "clips")
         if hits:
             right = np.mean([counts.found == counts.true for _, counts in hits])
-            yield Figure("right_shot_count", float(right), f"{len(hits)} clips", _groups(hits))
+            yield Figure("right_shot_count", float(right), f"{len(hits)} clips", groups_of(hits))
+            yield from video_figures(strokes)
         if corners:
             errors_px = np.concatenate([errors for _, errors in corners])
             count = f"{len(errors_px)} corners in {len(corners)} clips"
-            yield Figure("corner_error_median_px", float(np.median(errors_px)), count, _groups(corners))
+            yield Figure("corner_error_median_px", float(np.median(errors_px)), count, groups_of(corners))
 
     def hits(self) -> Iterator[Figure]:
         return (figure for figure in self.badminton() if figure.name.startswith(("hit", "right_shot")))
+
+    def strokes(self) -> Iterator[Figure]:
+        """On pose tracks, which have far more labels than videos do. With none in the data, from video."""
+        if posed := [rally for rally in find_tracked_rallies(self.roots) if rally.cut_short]:
+            return track_figures(self._chosen(posed, "tracked rallies"), Heads(self.weights))
+        return self.badminton()
+
+    sequence = strokes
+    swing = feet = lines = badminton
 
     def shuttle(self) -> Iterator[Figure]:
         """With no court needed, so any camera can be scored."""
@@ -131,7 +138,7 @@ class Scorer:
         for suffix, results in sorted(scored.items()):
             errors = np.concatenate([errors for _, errors in results])
             count = f"{len(errors)} points of {len(results)} people"
-            yield Figure(f"keypoint{suffix}_pck", float((errors < POSE_TOLERANCE).mean()), count, _groups(results))
+            yield Figure(f"keypoint{suffix}_pck", float((errors < POSE_TOLERANCE).mean()), count, groups_of(results))
 
     def _chosen(self, items: list[Item], what: str) -> list[Item]:
         if not items:
@@ -153,12 +160,8 @@ def _shuttle_counts(clip: Clip, frames: np.ndarray, points_px: np.ndarray) -> Co
     return point_counts(found_px / clip.video.to_source, clip.shuttle_px.to_numpy() / clip.video.to_source)
 
 
-def _groups(results: Sequence[tuple[Clip | Picture, object]]) -> frozenset[str]:
-    return frozenset(item.group for item, _ in results)
-
-
 def _f1_figures(name: str, results: Sequence[tuple[Clip | Picture, Counts]], unit: str, of: str) -> Iterator[Figure]:
     total = sum((counts for _, counts in results), Counts())
     for measure in ("f1", "precision", "recall") if results else ():
         count = f"{total.true} {unit} in {len(results)} {of}"
-        yield Figure(f"{name}_{measure}", getattr(total, measure), count, _groups(results))
+        yield Figure(f"{name}_{measure}", getattr(total, measure), count, groups_of(results))

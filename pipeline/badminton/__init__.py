@@ -1,3 +1,4 @@
 """Badminton: the court, the players, the shuttle and the hits."""
 
-MODELS = ("shuttle", "detector", "pose", "hits")
+MODELS = ("shuttle", "detector", "pose", "hits", "strokes")
+HEADS = {"sequence": True, "swing": False, "feet": False, "lines": False}  # Optional, and whether on by default.

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from shotbook.pipeline.badminton import court
+from shotbook.pipeline.badminton.lens import MAX_STRETCH, possible_cameras
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.ridges import Ridges
 
@@ -19,6 +20,8 @@ MIN_SUPPORT = 0.6  # Share of each family of lines that must lie on paint. Lower
 MAX_CLUTTER = 0.4
 BESIDE_M = np.array([(0, 0.38), (0.23, 0)])
 MIN_IN_PICTURE = 0.6
+MIN_GIVEN_IN_PICTURE = 0.3
+CLICK_SPREAD_PX = 3.0
 MIN_NET_SUPPORT = 0.6
 CROSS_LINES = len(court.CROSS_LINES_Y_M)
 
@@ -27,11 +30,12 @@ CROSS_LINES = len(court.CROSS_LINES_Y_M)
 class Calibration:
     to_pixels: np.ndarray  # 3x3, from floor metres.
     net_px: np.ndarray | None  # The tops of the left and right posts, where the net's tape was seen.
+    on_paint: bool = True
 
 
 def find_court(rgb: np.ndarray) -> Calibration | None:
-    paint = np.minimum(rgb[..., 0], rgb[..., 1])  # White and yellow are bright in both; no mat is.
-    families = Ridges.of(paint, 0, (2, 4)), Ridges.of(paint, 1, (3, 7))
+    paint = _paint(rgb)
+    families = _families(paint)
     guesses = _guesses(families[0].straight_lines(14, 20), families[1].straight_lines(10, 62), paint.shape)
     for per_line, most in ((3, 400), (24, 4)):
         guesses = guesses[np.argsort(-_scores(guesses, families, per_line, 3.0))[:most]]
@@ -42,6 +46,28 @@ def find_court(rgb: np.ndarray) -> Calibration | None:
     if not (_plausible(best[None], paint.shape)[0] and _supported(best, families)):
         return None
     return Calibration(best / best[2, 2], _find_net(best, families[0]))
+
+
+def given_court(rgb: np.ndarray, corners_px: np.ndarray) -> Calibration:
+    """The court with these corners, moved onto the paint if that is near. A hall's lines may be dark."""
+    given = court.from_corners(corners_px)
+    for paint in (_paint(rgb), 255 - _paint(rgb)):
+        families = _families(paint)
+        # Corners are clicked a few pixels out, which is further than the paint pulls.
+        tries = corners_px + np.random.default_rng(0).normal(0, CLICK_SPREAD_PX, (400, 4, 2))
+        guesses = np.array([given, *map(court.from_corners, tries)])
+        refined = _refine(_refine(guesses[_scores(guesses, families, 24, 4.0).argmax()], families), families)
+        if _supported(refined, families, MIN_GIVEN_IN_PICTURE):
+            return Calibration(refined / refined[2, 2], _find_net(refined, families[0]))
+    return Calibration(given, None, on_paint=False)
+
+
+def _paint(rgb: np.ndarray) -> np.ndarray:
+    return np.minimum(rgb[..., 0], rgb[..., 1])  # White and yellow are bright in both; no mat is.
+
+
+def _families(paint: np.ndarray) -> tuple[Ridges, Ridges]:
+    return Ridges.of(paint, 0, (2, 4)), Ridges.of(paint, 1, (3, 7))
 
 
 def _samples_m(per_line: int) -> tuple[np.ndarray, np.ndarray]:
@@ -111,26 +137,29 @@ def _refine(matrix: np.ndarray, families: tuple[Ridges, Ridges]) -> np.ndarray:
             ridges.snap(project(matrix, points_m).reshape(-1, 2), reach_px)
             for ridges, points_m in zip(families, _samples_m(per_line))
         ]
-        seen = np.c_[np.concatenate(snapped), np.ones(len(lines))]
+        # G's last entry is held, to fix its scale. That entry vanishes on the horizon, so pixels count from the net.
+        origin_px = project(matrix, court.MIDDLE_M)
+        from_origin = np.c_[np.eye(3, 2), [*origin_px, 1]]
+        seen = np.c_[np.concatenate(snapped) - origin_px, np.ones(len(lines))]
         found = np.isfinite(seen[:, 0])
         if found.sum() < 2 * per_line:
             break
-        inverse = np.linalg.inv(matrix)
+        inverse = np.linalg.inv(matrix) @ from_origin
         equations = (lines[found, :, None] * seen[found, None]).reshape(-1, 9)
         equations /= np.linalg.norm((lines[found] @ inverse)[:, :2], axis=1, keepdims=True)  # Now in pixels.
         misses_px = equations @ inverse.ravel()
         weights = (1 + (2 * misses_px / reach_px) ** 2) ** -0.5
         units = np.linalg.norm(equations, axis=0) + 1e-12
         step = np.linalg.lstsq((equations / units * weights[:, None])[:, :8], -misses_px * weights, rcond=1e-6)[0]
-        matrix = np.linalg.inv(inverse + (np.r_[step, 0] / units).reshape(3, 3))
+        matrix = from_origin @ np.linalg.inv(inverse + (np.r_[step, 0] / units).reshape(3, 3))
     return matrix
 
 
-def _supported(matrix: np.ndarray, families: tuple[Ridges, Ridges]) -> bool:
+def _supported(matrix: np.ndarray, families: tuple[Ridges, Ridges], min_in_picture: float = MIN_IN_PICTURE) -> bool:
     for ridges, points_m in zip(families, _samples_m(48)):
         distances_px = ridges.distance_px(*project(matrix, points_m).reshape(-1, 2).T)
         visible = np.isfinite(distances_px)
-        if visible.mean() < MIN_IN_PICTURE or (distances_px[visible] < 2).mean() < MIN_SUPPORT:
+        if visible.mean() < min_in_picture or (distances_px[visible] < 2).mean() < MIN_SUPPORT:
             return False
         # In a dense texture, any line at all lies on paint. The floor just beside a court's lines is bare.
         beside_px = ridges.distance_px(*project(matrix, points_m + BESIDE_M[ridges.axis]).reshape(-1, 2).T)
@@ -140,22 +169,17 @@ def _supported(matrix: np.ndarray, families: tuple[Ridges, Ridges]) -> bool:
 
 
 def _find_net(matrix: np.ndarray, ridges: Ridges) -> np.ndarray | None:
-    """The floor fixes the camera but for its focal length. Take the one that puts the net's top on a tape."""
+    """Of the cameras that the floor allows, take the one that puts the net's top on a tape."""
     height, width = ridges.strength.shape
     top_m = court.net_top_m(48)
     lines_px = project(matrix, court.LINES_M[:CROSS_LINES].mean(1))[:, 1]
     options = []
-    for focal_px in width * np.geomspace(0.4, 8, 400):
-        lens = np.array([[focal_px, 0, width / 2], [0, focal_px, height / 2], [0, 0, 1]])
-        right, along, _ = (np.linalg.solve(lens, matrix) * np.sign(matrix[2, 2])).T
-        stretch = np.linalg.norm(along) / np.linalg.norm(right)
-        if not 0.75 < stretch < 1.33:  # A true camera has 1: a metre is as long along the court as across it.
+    for camera, stretch in zip(*possible_cameras(matrix, (width, height))):
+        if stretch > MAX_STRETCH:
             continue
-        up = np.cross(along, right)
-        up *= np.linalg.norm(right) / np.linalg.norm(up) * np.sign(matrix[2, 2])
-        tape_px = project(np.insert(matrix, 2, lens @ up, axis=1), top_m)
+        tape_px = project(camera, top_m)
         support = (ridges.distance_px(*tape_px.T) < 2.5).mean()
         on_a_floor_line = np.abs(lines_px - tape_px[24, 1]).min() < 2.5
         if support >= MIN_NET_SUPPORT:
-            options.append((support - 0.3 * on_a_floor_line - abs(np.log(stretch)), tape_px[[0, -1]]))
+            options.append((support - 0.3 * on_a_floor_line - stretch, tape_px[[0, -1]]))
     return max(options, key=lambda option: option[0])[1] if options else None

@@ -1,5 +1,6 @@
 """The court in metres: x from the left sideline, y from the far baseline towards the camera, z up."""
 
+import cv2
 import numpy as np
 
 from shotbook.pipeline.geometry import project
@@ -7,9 +8,11 @@ from shotbook.pipeline.geometry import project
 WIDTH_M = 6.1
 LENGTH_M = 13.4
 NET_Y_M = LENGTH_M / 2
+MIDDLE_M = np.array([WIDTH_M, LENGTH_M]) / 2
 POST_HEIGHT_M = 1.55
 NET_CENTRE_HEIGHT_M = 1.524
 LINE_WIDTH_M = 0.04
+TRAMLINE_M = 0.46
 
 # The middles of the painted lines.
 CROSS_LINES_Y_M = (0.02, 0.78, 4.70, 8.70, 12.62, 13.38)
@@ -22,6 +25,10 @@ LINES_M = np.array(
 # Far left, far right, near left, near right.
 CORNERS_M = np.array([(0, 0), (WIDTH_M, 0), (0, LENGTH_M), (WIDTH_M, LENGTH_M)])
 SIDES = ("far", "near")
+
+
+def from_corners(corners_px: np.ndarray) -> np.ndarray:
+    return cv2.getPerspectiveTransform(CORNERS_M.astype("f4"), corners_px.astype("f4"))
 
 
 def net_top_m(points: int) -> np.ndarray:
@@ -39,5 +46,8 @@ def pixels_per_m(to_pixels: np.ndarray, floor_m: np.ndarray) -> np.ndarray:
 
 def outside_by_m(floor_m: np.ndarray) -> np.ndarray:
     """How far each point is past the sidelines and past the baselines; negative inside them."""
-    middle_m = np.array([WIDTH_M, LENGTH_M]) / 2
-    return np.abs(floor_m - middle_m) - middle_m
+    return np.abs(floor_m - MIDDLE_M) - MIDDLE_M
+
+
+def outside_singles_by_m(floor_m: np.ndarray) -> np.ndarray:
+    return outside_by_m(floor_m) + np.array([TRAMLINE_M, 0])

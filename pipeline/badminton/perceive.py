@@ -8,7 +8,7 @@ import numpy as np
 from shotbook.models.device import best_device
 from shotbook.models.weights import Weights
 from shotbook.pipeline.badminton import seen
-from shotbook.pipeline.badminton.calibrate import find_court
+from shotbook.pipeline.badminton.calibrate import find_court, given_court
 from shotbook.pipeline.badminton.players import player_tracks, racket_of, search_region
 from shotbook.pipeline.ball import BallSpotter
 from shotbook.pipeline.geometry import resample
@@ -32,7 +32,8 @@ class Perceiver:
     def __call__(self, take: Take) -> Seen:
         if take.beside_cut and take.times_s[-1] - take.times_s[0] < MIN_TAKE_S:
             return {}
-        calibration = find_court(median_picture([take.colours[i].rgb() for i in evenly(len(take.colours), 5)]))
+        picture = median_picture([take.colours[index].rgb() for index in evenly(len(take.colours), 5)])
+        calibration = find_court(picture) if take.corners_px is None else given_court(picture, take.corners_px)
         if calibration is None:
             return {}
         background = median_picture(take.greys)
@@ -40,6 +41,7 @@ class Perceiver:
         steady = changed[take.distinct_index] < MAX_CHANGED_SHARE
         courts = np.zeros(len(take.times_s), seen.COURT)
         courts["time_s"], courts["to_pixels"] = take.times_s, calibration.to_pixels
+        courts["on_paint"] = calibration.on_paint
         courts["net_px"] = np.nan if calibration.net_px is None else calibration.net_px
         return {
             "courts": courts[steady],

@@ -4,8 +4,8 @@ import numpy as np
 
 from shotbook.models.skeleton import KEYPOINTS
 
-# One row for each frame that shows the court.
-COURT = np.dtype([("time_s", "f8"), ("to_pixels", "f8", (3, 3)), ("net_px", "f4", (2, 2))])
+# One row for each frame that shows the court. Only corners that the user gave can be off the paint.
+COURT = np.dtype([("time_s", "f8"), ("to_pixels", "f8", (3, 3)), ("net_px", "f4", (2, 2)), ("on_paint", "?")])
 # One row for each player and posed frame. A track's name holds within its segment.
 PLAYER = np.dtype(
     [

@@ -6,7 +6,9 @@ from itertools import count
 import numpy as np
 
 from shotbook.pipeline.badminton import court
+from shotbook.pipeline.badminton.lens import whole_camera
 from shotbook.pipeline.ball import follow_ball
+from shotbook.pipeline.cadence import filmed_s
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.sports import Seen
 
@@ -18,14 +20,17 @@ MAX_LOST_S = 2.0  # A player who is out of sight for longer comes back as a new 
 @dataclass(frozen=True)
 class View:
     times_s: np.ndarray
+    filmed_s: np.ndarray  # NaN for a repeated frame.
     to_pixels: np.ndarray
+    on_paint: bool
+    camera: np.ndarray  # 3x4.
     net_px: np.ndarray  # NaN where the net was not seen.
     shuttle_px: np.ndarray
     observed: np.ndarray
     tracks: dict[int, np.ndarray]  # PLAYER rows by track number, which counts from 1 through the video.
 
 
-def join_views(seen: Seen) -> list[View]:
+def join_views(seen: Seen, size_px: tuple[int, int]) -> list[View]:
     courts = seen.get("courts")
     if courts is None or not len(courts):
         return []
@@ -39,11 +44,16 @@ def join_views(seen: Seen) -> list[View]:
         times_s = rows["time_s"]
         first, last = np.searchsorted(seen["players"]["time_s"], [times_s[0], times_s[-1] + 1e-6])
         nets_px = rows["net_px"][np.isfinite(rows["net_px"][:, 0, 0])]
+        net_px = np.median(nets_px, axis=0) if len(nets_px) else np.full((2, 2), np.nan)
+        middle = rows[len(rows) // 2]
         views.append(
             View(
                 times_s,
-                rows["to_pixels"][len(rows) // 2],
-                np.median(nets_px, axis=0) if len(nets_px) else np.full((2, 2), np.nan),
+                filmed_s(times_s, sightings["repeat"]),
+                middle["to_pixels"],
+                bool(middle["on_paint"]),
+                whole_camera(middle["to_pixels"], size_px, net_px),
+                net_px,
                 *follow_ball(sightings),
                 {next(numbers): track for track in _link(seen["players"][first:last])},
             )

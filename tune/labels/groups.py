@@ -12,16 +12,24 @@ SIMULATED = "simulated"
 # ShuttleSet names its matches by event.
 VENUE_OF_EVENT = {
     "thailand_open": "Bangkok",
+    "thailand_masters": "Bangkok",
+    "uber_cup_finals_2022": "Bangkok",
     "world_tour_finals_2020": "Bangkok",
     "world_tour_finals_2022": "Bangkok",
     "world_championships_2022": "Tokyo",
-    "indonesia_open_2022": "Jakarta",
-    "indonesia_masters_2022": "Jakarta",
+    "world_tour_finals_group": "Guangzhou",
+    "indonesia_open": "Jakarta",
+    "indonesia_masters": "Jakarta",
     "denmark_open": "Odense",
     "england_open": "Birmingham",
+    "korea_open_2019": "Incheon",
     "korea_open": "Suncheon",
     "korea_masters": "Gwangju",
     "india_open": "Delhi",
+    "malaysia_": "Kuala Lumpur",
+    "fuzhou_open": "Fuzhou",
+    "sudirman_cup_2019": "Nanning",
+    "german_open": "Mülheim",
 }
 
 

@@ -1,6 +1,5 @@
 """Badminton clips with labels beside them: `NAME_ball.csv`, `NAME_S2.csv` and `court_corners.csv`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from shotbook.pipeline.inputs import VIDEO_SUFFIXES, walk
 from shotbook.pipeline.video import Video, VideoError, probe
 from shotbook.tune.labels.groups import group_of_file
 from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet
+from shotbook.tune.labels.shots import read_shots
 
 CORNER_COLUMNS = [f"{end}_{side}_{axis}" for end in ("far", "near") for side in ("left", "right") for axis in "xy"]
 
@@ -23,7 +23,7 @@ class Clip:
     video: Video
     group: str
     shuttle_px: pd.DataFrame | None  # x and y by frame: NaN where unseen, and no row where unlabelled
-    hits: np.ndarray | None  # rows of frame and side (0 far, 1 near)
+    shots: pd.DataFrame | None  # the challenge's columns, and the hitter's side (0 far, 1 near)
     corners_px: np.ndarray | None
 
 
@@ -37,8 +37,8 @@ def find_clips(roots: list[Path]) -> list[Clip]:
             except VideoError as error:
                 raise ShotbookError(f"{path}: {error}") from error
             shuttle_px = read_shuttle(ball, (video.width_px, video.height_px)) if ball.exists() else None
-            hits = hit_rows(read_shots(shots)) if shots.exists() else None
-            clips.append(Clip(video, group_of_file(path), shuttle_px, hits, _corners(path)))
+            sheet = read_shots(shots) if shots.exists() else None
+            clips.append(Clip(video, group_of_file(path), shuttle_px, sheet, _corners(path)))
     return clips
 
 
@@ -55,19 +55,6 @@ def read_shuttle(path: Path, size_px: tuple[int, int]) -> pd.DataFrame:
         raise ShotbookError(f"{path}: frame {frame[placeless][0]:.0f} is marked as visible, but lacks X or Y")
     points = np.where(seen[:, None] > 0, np.c_[x, y] * scale, np.nan)
     return pd.DataFrame(points, frame.astype(int), ["x", "y"]).sort_index()
-
-
-def read_shots(path: Path, key: str | None = None, numbers: Sequence[str] = ()) -> pd.DataFrame:
-    """CoachAI's CSV, where hitter A is the far player and B the near one."""
-    sheet = read_sheet(path, numbers=["HitFrame", *numbers], text=["Hitter", *([key] if key else [])])
-    sheet["side"] = sheet["Hitter"].str.upper().map({"A": 0, "B": 1})
-    if len(wrong := sheet[sheet["side"].isna() | sheet["HitFrame"].isna()]):
-        raise ShotbookError(f"{path}: shot {wrong.index[0] + 1} needs a HitFrame, and A or B as its Hitter")
-    return sheet
-
-
-def hit_rows(shots: pd.DataFrame) -> np.ndarray:
-    return shots.sort_values("HitFrame")[["HitFrame", "side"]].to_numpy(int)
 
 
 def _corners(video_path: Path) -> np.ndarray | None:

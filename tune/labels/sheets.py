@@ -15,25 +15,32 @@ class MissingColumnsError(ShotbookError):
     pass
 
 
-def read_sheet(path: Path, *, numbers: Sequence[str] = (), text: Sequence[str] = ()) -> pd.DataFrame:
-    """The named columns of a CSV file, whatever its separator, letter case, empty rows or title lines."""
+def read_sheet(
+    path: Path, *, numbers: Sequence[str] = (), text: Sequence[str] = (), optional: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The named columns of a CSV file, whatever its separator, letter case, empty rows or title lines.
+
+    An optional column that is not there comes back empty.
+    """
     wanted = {name.casefold(): name for name in (*text, *numbers)}
+    needed = [name for name in wanted.values() if name not in optional]
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
             lines = file.read().splitlines()
         header = next(
             index
             for index, line in enumerate(lines)
-            if set(wanted) <= {cell.strip(' "').casefold() for cell in re.split("[,;\t|]", line)}
+            if set(map(str.casefold, needed)) <= {cell.strip(' "').casefold() for cell in re.split("[,;\t|]", line)}
         )
         separator = max(",;\t|", key=lines[header].count)
         body = io.StringIO("\n".join(lines[header:]))
         sheet = pd.read_csv(body, sep=separator, dtype=str, skip_blank_lines=False, index_col=False)
     except StopIteration:
-        raise MissingColumnsError(f"{path}: no header row has the columns {', '.join(wanted.values())}") from None
+        raise MissingColumnsError(f"{path}: no header row has the columns {', '.join(needed)}") from None
     except (OSError, ValueError) as error:
         raise ShotbookError(f"{path}: {error}") from error
-    sheet = sheet.rename(columns=lambda name: wanted.get(name.strip().casefold()))[list(wanted.values())]
+    sheet = sheet.rename(columns=lambda name: wanted.get(name.strip().casefold()))
+    sheet = sheet.assign(**{name: "" for name in optional if name not in sheet})[list(wanted.values())]
     sheet = sheet.apply(lambda column: column.str.strip()).replace("", None).dropna(how="all")
     for name in numbers:
         cells = sheet[name] if separator == "," else sheet[name].str.replace(",", ".")

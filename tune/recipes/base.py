@@ -5,22 +5,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import torch
 from torch import nn
 
 from shotbook import ShotbookError
+from shotbook.tune.figures import Grouped
 from shotbook.tune.labels.groups import SIMULATED, in_groups
 
+CALIBRATION_ONE_IN = 12
+
 Batch = dict[str, torch.Tensor]
-
-
-class Grouped(Protocol):
-    @property
-    def group(self) -> str: ...
-
 
 Item = TypeVar("Item", bound=Grouped)
 
@@ -40,9 +37,11 @@ class Recipe(ABC):
     batch_size: ClassVar[int]
     learning_rate: ClassVar[float]
     settings: ClassVar[dict[str, Any]] = {}
+    calibrates: ClassVar[bool] = False  # Whether its network is `Calibrated`, and it has `outputs`.
 
     groups: set[str]  # Those trained on.
     held_out: set[str]  # Those found in the data and left out.
+    calibration_totals: np.ndarray | None = None
 
     @abstractmethod
     def __init__(self, sources: Sources) -> None: ...
@@ -53,6 +52,10 @@ class Recipe(ABC):
 
     @abstractmethod
     def loss(self, network: Any, batch: Batch) -> torch.Tensor: ...
+
+    def outputs(self, network: Any, batch: Batch) -> Batch:
+        """Logits, under the names that the batch has for the classes that its labels allow."""
+        raise NotImplementedError
 
     def initialise(self, network: Any) -> None:  # noqa: B027
         """Set the starting weights of a network that is trained from scratch."""
@@ -70,6 +73,16 @@ class Recipe(ABC):
         self.held_out = {item.group for item in items} - self.groups
         return kept
 
+    def split(self, weights: np.ndarray, hashes: Sequence[int]) -> None:
+        """Set what `draw` draws. The items set aside for calibration stay the same from run to run."""
+        aside = np.array(hashes) % CALIBRATION_ONE_IN == 0
+        self.totals, self.calibration_totals = np.cumsum(weights), None
+        if self.calibrates and 0 < aside.sum() < len(aside):
+            self.totals, self.calibration_totals = np.cumsum(weights * ~aside), np.cumsum(weights * aside)
+
+    def draw(self, rng: np.random.Generator) -> int:
+        return int(np.searchsorted(self.totals, rng.random() * self.totals[-1], "right"))
+
 
 def balanced_chances(items: Sequence[Grouped], sizes: Sequence[float] | None = None) -> np.ndarray:
     """Sampling chances that give a group the square root of its size, and simulation half of that."""
@@ -79,6 +92,12 @@ def balanced_chances(items: Sequence[Grouped], sizes: Sequence[float] | None = N
         totals[item.group] += amount
     chances = amounts * [totals[item.group] ** -0.5 / (2 if item.group == SIMULATED else 1) for item in items]
     return chances / chances.sum()
+
+
+def class_loss(logits: torch.Tensor, allowed: torch.Tensor) -> torch.Tensor:
+    """Cross-entropy where a label may allow several classes. One that allows all is no label."""
+    surprises = -logits.float().log_softmax(-1).masked_fill(~allowed, -1e4).logsumexp(-1)
+    return surprises.sum() / (~allowed.all(-1)).sum().clamp(min=1)
 
 
 def heatmap_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

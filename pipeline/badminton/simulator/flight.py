@@ -1,37 +1,24 @@
-"""A shuttle's flight under gravity and quadratic drag."""
-
-import math
+"""Choose a flight between two points."""
 
 import numpy as np
-from scipy.optimize import fsolve
 
 from shotbook.pipeline.badminton.court import NET_Y_M, POST_HEIGHT_M
+from shotbook.pipeline.badminton.physics import Arcs, aim, in_plane, in_space
 
-GRAVITY_M_S2 = 9.81
-TERMINAL_SPEED_M_S = 6.8
 STEP_S = 1 / 240
 
 
-def fly(forward_m_s: float, up_m_s: float, steps: int) -> np.ndarray:
-    """(steps + 1, 2) positions in the plane of flight: metres forward and up from the racket."""
-    path = [(0.0, 0.0)]
-    for _ in range(steps):
-        slowing = 1 + STEP_S * GRAVITY_M_S2 * math.hypot(forward_m_s, up_m_s) / TERMINAL_SPEED_M_S**2
-        forward_m_s, up_m_s = forward_m_s / slowing, (up_m_s - GRAVITY_M_S2 * STEP_S) / slowing
-        path.append((path[-1][0] + forward_m_s * STEP_S, path[-1][1] + up_m_s * STEP_S))
-    return np.array(path)
-
-
-def flight_over_net(start_m: np.ndarray, end_m: np.ndarray, least_s: float) -> np.ndarray:
-    """Positions every STEP_S of the quickest flight from start to end that takes least_s and clears the net."""
-    heading = end_m[:2] - start_m[:2]
-    goal = np.array([np.linalg.norm(heading), end_m[2] - start_m[2]])
-    steps = round(least_s / STEP_S)
-    launch = 2 * goal / least_s + [0, 5 * least_s]
-    while True:
-        launch = fsolve(lambda speeds, n: fly(speeds[0], speeds[1], n)[-1] - goal, launch, (steps,), xtol=1e-4)
-        forward, up = fly(launch[0], launch[1], steps).T
-        path = start_m + np.c_[forward[:, None] * heading / goal[0], up]
-        if path[np.abs(path[:, 1] - NET_Y_M).argmin(), 2] > POST_HEIGHT_M + 0.05:
-            return path
-        steps += 12
+def flight_between(
+    start_m: np.ndarray, end_m: np.ndarray, least_s: float, terminal_m_s: float
+) -> tuple[np.ndarray, float]:
+    """Positions every STEP_S of the quickest flight that takes least_s and clears any net on its way; and its speed."""
+    heading_rad, goal_m = in_plane(start_m, end_m)
+    steps = round(least_s / STEP_S) + 12 * np.arange(30)
+    launches_m_s = aim(np.full(len(steps), goal_m), steps * STEP_S, terminal_m_s)
+    paths_m = in_space(
+        start_m, heading_rad, Arcs(launches_m_s, terminal_m_s).at(np.arange(steps[-1])[:, None] * STEP_S)
+    )
+    heights_m = paths_m[np.abs(paths_m[..., 1] - NET_Y_M).argmin(0), np.arange(len(steps)), 2]
+    crosses = (start_m[1] - NET_Y_M) * (end_m[1] - NET_Y_M) < 0
+    chosen = np.argmax(heights_m > POST_HEIGHT_M + 0.05) if crosses else 0
+    return paths_m[: steps[chosen], chosen], abs(launches_m_s[chosen])

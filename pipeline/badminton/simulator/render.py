@@ -39,7 +39,7 @@ class Renderer:
             depths_m = [*map(self._depth_m, bodies_m), net_depth_m]
             for item in np.argsort(depths_m)[::-1]:
                 if item < len(bodies_m):
-                    self._player(picture, bodies_m[item], *self.kits[item])
+                    self._player(picture, bodies_m[item], *self.kits[item % 2])
                 else:
                     self._net(picture)
             now_m, before_m = match.shuttle_m[index], match.shuttle_m[max(0, index - 1)]
