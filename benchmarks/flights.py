@@ -55,7 +55,7 @@ def simulated(seed: int) -> Iterator[dict[str, float | str]]:
     play = Play(view, times_s, sides, np.ones(len(hits)), np.ones((len(hits), 2), int), True, down_s, 1.0, down_s)
     play.floor_spreads_m = np.r_[np.tile(FLOOR_M, (len(hits), 1)), [np.divide(FLOOR_M, 3)]]
     play.floor_m = rng.normal([hits[0].contact_m[:2], *(hit.landing_m for hit in hits)], play.floor_spreads_m)
-    play.chances["ending"] = np.array([ENDINGS]) == match.endings[0]
+    play.chances = {"ending": np.array([ENDINGS]) == match.endings[0], "above_net": np.full((len(hits), 2), 0.5)}
     fit_play(play)
     for index, hit in enumerate(hits):
         measures = play.flights[index].measures() if index in play.flights else {}

@@ -25,7 +25,9 @@ class Network(nn.Module):
         nn.init.zeros_(self.head.weight)  # It starts by correcting nothing.
 
     def make_backbone(self, *, pretrained: bool) -> Any:
-        return timm.create_model(self.backbone_name, pretrained, features_only=True, out_indices=(1, 2, 3))
+        backbone: Any = timm.create_model(self.backbone_name, pretrained, features_only=True, out_indices=(1, 2, 3))
+        del backbone.blocks[5:]  # timm keeps and runs the unused stages, which hold most of the weights.
+        return backbone
 
     def forward(self, crops: torch.Tensor, guesses_px: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """(N, H, W, 3) bytes and (N, 2) guesses. The log chance of each cell, and the cells' x and y."""

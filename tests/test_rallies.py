@@ -78,6 +78,13 @@ def test_the_winner_follows_from_where_the_shuttle_falls(analyse):
     assert last["outcome"].tolist() == ["winner" if name == "in" else "error" for name in match.endings]
 
 
+def test_a_landing_that_is_hidden_makes_the_winner_less_sure(analyse, long_rally):
+    shuttle_m = long_rally.shuttle_m.copy()
+    shuttle_m[shuttle_m[:, 2] < 0.15] = np.nan
+    seen, hidden = (analyse(match)[1].iloc[0] for match in (long_rally, replace(long_rally, shuttle_m=shuttle_m)))
+    assert hidden["winner_confidence"] < 0.9 < seen["winner_confidence"]
+
+
 def test_pixels_are_the_sources_and_metres_stay(analyse, long_rally):
     small, large = (analyse(long_rally, size_px=size_px)[0] for size_px in ((1280, 720), (3840, 2160)))
     np.testing.assert_allclose(large.filter(like="_px"), 3 * small.filter(like="_px"), rtol=1e-5)

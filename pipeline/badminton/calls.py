@@ -13,6 +13,8 @@ DIRECTIONS = ("straight", "cross")
 THIRD_ACROSS_M = (court.WIDTH_M - 2 * court.TRAMLINE_M) / 3
 THIRD_ALONG_M = court.NET_Y_M / 3
 SHORT_SERVICE_M = 1.98
+ENDING_SHARES = np.array([0.34, 0.32, 0.34])  # In ShuttleSet.
+SEEN_DOUBT, UNSEEN_DOUBT = 0.04, 0.35
 
 
 def _below(limit: np.ndarray | float, value: np.ndarray, spread: np.ndarray) -> np.ndarray:
@@ -48,4 +50,7 @@ def ending_chances(play: Play) -> np.ndarray:
         inside *= _below(over_m, np.array(SHORT_SERVICE_M), spreads_m[1])
     short = _below(0, over_m, spreads_m[1])
     net = short + (1 - short) * play.chances["ending"][0, 2] * np.exp(-max(0, over_m - 0.5))
-    return np.array([(1 - net) * inside, (1 - net) * (1 - inside), net])
+    # A shuttle that goes behind a player on its way down looks much like one that has landed.
+    after = slice(*np.searchsorted(play.view.times_s, play.down_s + np.array([0.03, 0.25])))
+    doubt = 1 - play.down_confidence**0.25 * (1 - (SEEN_DOUBT if play.view.observed[after].any() else UNSEEN_DOUBT))
+    return (1 - doubt) * np.array([(1 - net) * inside, (1 - net) * (1 - inside), net]) + doubt * ENDING_SHARES

@@ -14,6 +14,8 @@ RATE_HZ = 30
 BODY_POINTS = [0, *range(5, COCO_POINTS)]
 MAX_POSE_GAP_S = 0.5
 EVENT_SPREAD_STEPS = 1.2  # The networks mark a hit with a bell of this deviation.
+# Our pose network puts joints this much lower than the public tracks' does, on eight rallies that have both.
+OURS_LOWER_M = np.repeat([0.005, 0.03, 0.025, 0.015], [11, 2, 2, 2])
 SWAPPED = MIRRORED[:COCO_POINTS]
 
 
@@ -57,6 +59,8 @@ def lineup_of(view: View) -> Lineup:
     for number, rows in sorted(view.tracks.items(), key=lambda item: -len(item[1])):
         span, side = slice(*np.searchsorted(clock_s, rows["time_s"][[0, -1]] + [-1e-3, 1e-3])), rows["side"][0]
         points_px = resample(rows["time_s"], rows["keypoints"][:, :COCO_POINTS, :2], clock_s[span], MAX_POSE_GAP_S)
+        floor_m = project(np.linalg.inv(view.to_pixels), points_px[:, ANKLES].mean(1))
+        points_px[..., 1] -= OURS_LOWER_M * court.pixels_per_m(view.to_pixels, floor_m)[:, None]
         steps = span.start + np.flatnonzero(np.isfinite(points_px[:, 0, 0]) & (tracks[span, 1, side] == 0))
         choices = (tracks[steps, 0, side] > 0).astype(int)
         poses_px[steps, choices, side], tracks[steps, choices, side] = points_px[steps - span.start], number

@@ -92,7 +92,9 @@ def decode_rallies(chances: np.ndarray, motion: Motion, drill: np.ndarray) -> li
         # Nobody serves this soon after a shot that was not seen to fall: the rally went on out of sight.
         hurried = rallies and not rallies[-1].down and hits[0].step - rallies[-1].hits[-1].step < MIN_RESTART_STEPS
         served = bool(serve(hits[0]) > MIN_SERVE and not hurried)
-        knocked_back = rallies and rallies[-1].down and len(hits) == 1 and serve(hits[0]) < MIN_SERVE / 3
+        # A lone hit that is no serve is play only where the rest of its rally may have gone unseen.
+        between_points = rallies[-1].down if rallies else hits[0].step > MAX_FLIGHT_STEPS
+        knocked_back = between_points and len(hits) == 1 and serve(hits[0]) < MIN_SERVE / 3
         if drill[round(hits[0].step)] or not knocked_back:
             rallies.append(Rally(hits, served, down, end_step))
     return rallies

@@ -9,7 +9,7 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.plays import Play, second_opinion
 
-SHARE = 0.5
+SHARE = 0.4
 
 
 def stroke_tokens(times_s: np.ndarray, sides: np.ndarray, places_m: np.ndarray, above_net: np.ndarray) -> np.ndarray:

@@ -1,8 +1,9 @@
-"""Fit a play's flights, and let the good fits sharpen its hit times and landings."""
+"""Fit a play's flights, and let the good fits sharpen its hit times, heights and landings."""
 
 import numpy as np
 
 from shotbook.pipeline.badminton.calls import ending_chances
+from shotbook.pipeline.badminton.court import POST_HEIGHT_M
 from shotbook.pipeline.badminton.flights import HIT_SPREAD_S, TIME, X, Y, Z, fit_flights
 from shotbook.pipeline.badminton.names import ENDINGS
 from shotbook.pipeline.badminton.plays import Play
@@ -10,6 +11,7 @@ from shotbook.pipeline.geometry import runs
 
 CONTACT_M = (1.5, 1.0)  # The height of a contact, and its spread.
 SERVE_M = (1.0, 0.15)  # The laws put it below 1.15 m.
+LOG_ODDS_PER_M = 3.0  # How much a fitted height tells of whether labellers call a contact above the net.
 NET_FALL_S = 0.62  # From the top of the net to the floor.
 LEAST_SPREAD_M = (0.15, 0.35)  # The labels that the network's spreads come from are themselves judged by eye.
 # How far the fit moves the network's answers. The first two agree best with labels; any further agrees less.
@@ -37,8 +39,10 @@ def fit_play(play: Play) -> None:
         fitted = fit_flights(view.camera, times_s, points_px, ideas[span], spreads[span])
         play.flights |= {index: flight for index, flight in enumerate(fitted, run.start) if flight.good}
 
-    # Only a contact that has a good flight on both sides is pinned down.
     for index, flight in play.flights.items():
+        odds = play.chances["above_net"][index] * [1, np.exp(LOG_ODDS_PER_M * (flight.start[Z] - POST_HEIGHT_M))]
+        play.chances["above_net"][index] = odds / odds.sum()
+        # Only a contact that has a good flight on both sides is pinned down in time and place.
         if index - 1 in play.flights:
             play.times_s[index] += TIME_SHARE * np.clip(flight.start[TIME] - play.times_s[index], -0.07, 0.07)
             play.floor_m[index] += FLOOR_SHARE * (flight.start[[X, Y]] - play.floor_m[index])

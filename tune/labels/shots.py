@@ -22,6 +22,8 @@ SHUTTLESET_NAMES = (
     "發短球", "發長球", "長球", "平球", "後場抽平球", "防守回抽", "小平球", "殺球", "點扣", "放小球", "擋小球", "勾球",
     "切球", "過度切球", "挑球", "防守回挑", "推球", "撲球",
 )  # fmt: skip
+# With fewer, a match's labeller did not mark them: one such match has 9% in the challenge's own labels.
+MIN_ROUND_HEAD_SHARE = 0.03
 AT_THE_NET_M = 0.4  # A lost rally whose shuttle lies no further over than this ended in the net.
 
 
@@ -112,6 +114,8 @@ def _read_strokes(path: Path) -> pd.DataFrame:
     numbers = ["set", "rally", "BallType", *names]
     sheet = read_sheet(path, text=["video", "time", "type", "player"], numbers=numbers).rename(columns=names)
     sheet[["Backhand", "RoundHead"]] = sheet[["Backhand", "RoundHead"]].fillna(2)
+    marked = (sheet["RoundHead"] == 1).groupby(sheet["video"]).transform("mean") > MIN_ROUND_HEAD_SHARE
+    sheet["RoundHead"] = sheet["RoundHead"].where(marked)
     sheet["BallHeight"] = sheet["BallHeight"].where(sheet["BallHeight"].isin([1, 2]))
     fps = sheet["HitFrame"] / pd.to_timedelta(sheet["time"], errors="coerce").dt.total_seconds()
     sheet["time_s"] = sheet["HitFrame"] / fps.groupby(sheet["video"]).transform("median").round()

@@ -91,10 +91,10 @@ def _hits(shots: pd.DataFrame) -> np.ndarray:
 
 
 def _with_names(shots: pd.DataFrame, named: pd.DataFrame | None) -> pd.DataFrame:
-    """Add ShuttleSet's finer stroke and its player, where its sheets are among the data."""
+    """Add ShuttleSet's finer stroke, its player and whether round-heads were marked, where its sheets are among the data."""
     if named is None or len(named) != len(shots):
         return shots
-    return shots.assign(type=named["type"].to_numpy(), player=named["player"].to_numpy())
+    return shots.assign(**{name: named[name].to_numpy() for name in ("type", "player", "RoundHead")})
 
 
 def _pose_tracks(folder: Path, named: Strokes) -> Iterator[TrackedRally]:

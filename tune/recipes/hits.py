@@ -20,6 +20,7 @@ LOSS_WEIGHTS = (10, 10, 10, 1, 2, 0.15, 0.15)
 class HitsRecipe(WindowRecipe):
     steps = 10000
     hall_share = 0.15
+    replay_share = 0.07
     settings: ClassVar[dict[str, Any]] = {"width": 112}
 
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -19,7 +19,7 @@ TIMING_SPREAD_STEPS = 0.6  # The hit network's times are not the labels'.
 
 
 class StrokesRecipe(WindowRecipe):
-    steps = 6000
+    steps = 8000
     settings: ClassVar[dict[str, Any]] = {"width": 128}
     calibrates = True
 

@@ -65,6 +65,17 @@ def retimed(rally: TrackedRally, pace: float, rng: np.random.Generator) -> Track
     return rally.shifted(Motion(shuttle_px, poses_px, motion.to_pixels), at[0], pace)
 
 
+def replayed(rally: TrackedRally, rng: np.random.Generator) -> TrackedRally:
+    """In slow motion, by repeating frames or from a faster camera. A replay has no hits."""
+    motion, steps = rally.motion, np.arange(len(rally.motion.shuttle_px))
+    at = np.arange(0, len(steps) - 1, rng.uniform(0.2, 0.58))
+    at = np.floor(at) if rng.random() < 0.5 else at
+    slowed = Motion(
+        resample(steps, motion.shuttle_px, at, 2), resample(steps, motion.poses_px, at, 2), motion.to_pixels
+    )
+    return TrackedRally(rally.group, slowed, rally.hits[:0], rally.strokes[:0], None)
+
+
 def with_faults(motion: Motion, hit_steps: np.ndarray, rng: np.random.Generator) -> Motion:
     """Jitter, gaps (at hits above all), false points, lost players, swapped limbs and another camera."""
     shuttle_px, poses_px = motion.shuttle_px.copy(), motion.poses_px

@@ -16,7 +16,7 @@ from shotbook.tune.perceived import Perceived, perceive_clips
 from shotbook.tune.recipes.base import Recipe, Sources
 from shotbook.tune.recipes.endings import Finisher
 from shotbook.tune.recipes.refilming import random_camera, refilmed
-from shotbook.tune.recipes.track_noise import retimed, with_dead_time, with_faults
+from shotbook.tune.recipes.track_noise import replayed, retimed, with_dead_time, with_faults
 
 WINDOW_STEPS = 256
 VIDEO_WEIGHT = 2  # Our own tracks are few, and the only ones with real dead time and poses both.
@@ -27,6 +27,7 @@ class WindowRecipe(Recipe):
     learning_rate = 3e-3
     refilmed_share = 0.5
     hall_share = 0.0
+    replay_share = 0.0
 
     def __init__(self, sources: Sources) -> None:
         clips = [clip for clip in find_clips(sources.roots) if clip.shots is not None]
@@ -58,7 +59,7 @@ class WindowRecipe(Recipe):
             rally = rally.shifted(rally.motion[start : start + round(1.2 * missing) + 8], start)
             if (luck := rng.random()) < self.refilmed_share:
                 rally = refilmed(rally, random_camera(rng, in_a_hall=luck < self.hall_share))
-            rally = retimed(rally, pace, rng)
+            rally = replayed(rally, rng) if rng.random() < self.replay_share else retimed(rally, pace, rng)
             events = np.r_[rally.hits[:, 0], rally.down_step]
             rally = replace(rally, motion=with_faults(rally.motion[:missing], events[np.isfinite(events)], rng))
             missing -= len(rally.motion.shuttle_px)
