@@ -91,7 +91,7 @@ def _hits(shots: pd.DataFrame) -> np.ndarray:
 
 
 def _with_names(shots: pd.DataFrame, named: pd.DataFrame | None) -> pd.DataFrame:
-    """Add ShuttleSet's finer stroke, its player and whether round-heads were marked, where its sheets are among the data."""
+    """Add the finer stroke, the player, and whether round-heads were marked, if ShuttleSet is among the data."""
     if named is None or len(named) != len(shots):
         return shots
     return shots.assign(**{name: named[name].to_numpy() for name in ("type", "player", "RoundHead")})
