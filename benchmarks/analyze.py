@@ -28,7 +28,7 @@ def playlist(clips: list[Path], minutes: float) -> Iterator[Path]:
     for clip in itertools.cycle(clips):
         if left_s <= 0:
             return
-        left_s -= probe(clip).header_duration_s
+        left_s -= probe(clip).duration_s
         yield clip
 
 
@@ -94,7 +94,7 @@ def main() -> None:
                 for number, clip in enumerate(clips):
                     shutil.copyfile(clip, source / f"{number}.mp4")
             else:
-                source = min(clips, key=lambda clip: abs(probe(clip).header_duration_s - 10))
+                source = min(clips, key=lambda clip: abs(probe(clip).duration_s - 10))
             measure(case, source, Path(scratch, "out"))
 
 

@@ -1,6 +1,7 @@
 """`shotbook analyze`."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +11,23 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 
 from shotbook import ShotbookError
 from shotbook.models.weights import choose_weights
-from shotbook.pipeline.archive import ArchiveRun, source_path
-from shotbook.pipeline.cluster import output_folder
+from shotbook.pipeline.archive import ArchiveRun, Method, Outcome, source_of
+from shotbook.pipeline.cluster import output_place, ray_session
 from shotbook.pipeline.corners import read_corners
-from shotbook.pipeline.inputs import StrPath, as_paths, find_media, local_path
+from shotbook.pipeline.inputs import StrPath, as_paths, as_place, as_places, find_media
+from shotbook.pipeline.places import cause_of
+from shotbook.pipeline.pools import Request
+from shotbook.pipeline.segments import SEGMENT_S
 from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.store import Store
+from shotbook.tune.experiment import DATABASE, mlflow_run
+
+LOG = "shotbook.log"
 
 
 @dataclass(frozen=True)
 class FileOutcome:
-    path: Path
+    path: Path | str  # A string for a URI.
     status: str
     message: str | None
 
@@ -29,7 +36,7 @@ class FileOutcome:
 class Summary:
     """Counts cover every input file. Frames and video_s cover only what this run analysed."""
 
-    out: Path
+    out: Path | str
     files: list[FileOutcome]
     unchanged: int
     rallies: int
@@ -51,57 +58,82 @@ def analyze(
     weights: StrPath | Iterable[StrPath] = (),
     heads: Sequence[str] | None = None,
     corners: str | Sequence[float] | Sequence[Sequence[float]] | None = None,
+    segment_seconds: float = SEGMENT_S,
     cpus: int | None = None,
+    gpus: int | None = None,
+    wait_minutes: float = 20,
     progress: bool = False,
 ) -> Summary:
-    """Analyse videos, pictures and folders of them into the tables in `out`.
+    """Analyse videos, pictures, folders of them and s3:// URIs into the tables in `out`.
 
     Files that are done and unchanged are passed over. A bad file is a `failed` row, and never an
     exception; ShotbookError means that the run could not start or could not write.
 
     `heads` names the optional heads to run. `corners` are those of the court in every input, which later runs remember.
+    `wait_minutes` is how long a cluster may leave the run without a worker.
     """
     started_s = time.monotonic()
-    chosen_sport = Sport(sport)
+    chosen_sport, request = Sport(sport), Request(cpus, gpus, 60 * wait_minutes)
     chosen_weights = choose_weights(chosen_sport.models(heads), as_paths(weights))
-    corners_px = None if corners is None else read_corners(corners)
-    roots, results = as_paths(inputs), local_path(out)
-    # A results folder inside an input folder is not part of the archive.
-    inside_input = results not in roots and any(results.is_relative_to(root) for root in roots)
-    files = [path for path in find_media(roots) if path in roots or not (inside_input and path.is_relative_to(results))]
-    if not files:
+    method = Method(chosen_sport, chosen_weights, segment_seconds, None if corners is None else read_corners(corners))
+    roots = as_places(inputs)
+    if not (files := find_media(roots, as_place(out))):
         raise ShotbookError(f"{', '.join(map(str, roots))}: no videos or pictures found")
-    store = Store(output_folder(out))
+    store = Store(output_place(out))
+    parameters = method.columns() | vars(request)
+    parameters |= {"corners_px": method.corners_px, "inputs": [root.uri for root in roots], "out": store.root.uri}
+    try:
+        with (
+            store.writing() as lock,
+            store.root.on_disk([LOG, DATABASE]) as folder,
+            mlflow_run(folder, "analyze", parameters) as logged,
+            _progress_bar(progress) as bar,
+        ):
+            run, task = ArchiveRun(store, lock, method), bar.add_task("Analysing", total=None)
+            if waiting := run.to_probe(files):
+                with ray_session(folder / LOG):
+                    run.run(waiting, roots, request, lambda done, total: bar.update(task, completed=done, total=total))
+            bar.update(task, completed=1, total=1)
+            summary = _summarise(store, run.outcome, started_s)
+            logged.log(_figures(summary))
+            return summary
+    except OSError as error:
+        raise ShotbookError(
+            f"{store.root}: cannot write the results: {cause_of(error)}; the same command goes on from here"
+        ) from error
 
+
+def _progress_bar(shown: bool) -> Progress:
     columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "left")
-    bar = Progress(
+    return Progress(
         *columns,
         console=Console(stderr=True),
-        disable=not progress,
+        disable=not shown,
         speed_estimate_period=300,
         redirect_stderr=False,
         refresh_per_second=2,
     )
-    try:
-        with store.writing():
-            run = ArchiveRun(store, chosen_sport, chosen_weights, corners_px)
-            with bar:
-                task = bar.add_task("Analysing", total=None)
-                outcome = run.run(
-                    files, cpus, lambda done_s, total_s: bar.update(task, completed=done_s, total=total_s)
-                )
-                bar.update(task, completed=1, total=1)
-            records = sorted(outcome.analysed + outcome.unchanged, key=source_path)
-            rallies, shots = (store.dataset(table, records).count_rows() for table in ("rallies", "shots"))
-    except OSError as error:
-        raise ShotbookError(f"{store.root}: cannot write the results: {error}") from error
+
+
+def _summarise(store: Store, outcome: Outcome, started_s: float) -> Summary:
+    records = sorted(outcome.analysed + outcome.unchanged, key=lambda record: record["source"])
     return Summary(
-        store.root,
-        [FileOutcome(source_path(record), record["status"], record["message"]) for record in records],
+        store.root.address,
+        [FileOutcome(source_of(record).address, record["status"], record["message"]) for record in records],
         len(outcome.unchanged),
-        rallies,
-        shots,
+        store.dataset("rallies", records).count_rows(),
+        store.dataset("shots", records).count_rows(),
         sum(record.get("frames", 0) for record in outcome.analysed),
         sum(record.get("duration_s", 0) for record in outcome.analysed),
         time.monotonic() - started_s,
     )
+
+
+def _figures(summary: Summary) -> dict[str, float]:
+    statuses = Counter(file.status for file in summary.files)
+    return {
+        **{name: value for name, value in vars(summary).items() if isinstance(value, int | float)},
+        **{status: statuses[status] for status in ("done", "partial", "failed")},
+        "fps": summary.frames / summary.elapsed_s,
+        "times_real_time": summary.video_s / summary.elapsed_s,
+    }

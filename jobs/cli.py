@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", metavar="DIR", help="where the results go (default: shotbook-demo)")
 
     add = command(_analyze, "Turn videos into tables of rallies, shots, players and shuttle positions.")
-    add("inputs", nargs="+", metavar="INPUT", help="videos, pictures, or folders of them")
+    add("inputs", nargs="+", metavar="INPUT", help="videos, pictures, or folders of them, on a disk or as s3:// URIs")
     add("--out", **out)
     add("--sport", help="default: badminton")
     add("--weights", **weights)
@@ -63,7 +63,10 @@ def _parser() -> argparse.ArgumentParser:
         metavar='"X,Y X,Y X,Y X,Y"',
         help="the court's far left, far right, near left and near right outer corners, where it is not found; or auto",
     )
-    add("--cpus", **cpus)
+    add("--segment-seconds", type=float, metavar="N", help="the length of one piece of work (default: 12)")
+    add("--cpus", type=int, metavar="N", help="default: all that the machine or the cluster has or can start")
+    add("--gpus", type=int, metavar="N", help="default: likewise")
+    add("--wait-minutes", type=float, metavar="N", help="how long a cluster may give no worker (default: 20)")
 
     add = command(_query, "Run SQL on the tables.")
     add("results", metavar="DIR", help="the --out of analyze")

@@ -15,6 +15,7 @@ from shotbook.pipeline.cluster import output_folder
 from shotbook.pipeline.encode import write_video
 from shotbook.pipeline.inputs import StrPath
 from shotbook.pipeline.overlay import write_overlay
+from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.store import Store
 from shotbook.tune.metrics import hit_counts
 
@@ -34,14 +35,14 @@ class Demo:
 
 def demo(out: StrPath = "shotbook-demo", *, progress: bool = False) -> Demo:
     """Render a short simulated match into `out`, analyse it as any other video, and draw the result over it."""
-    store = Store(output_folder(out))
-    video, overlay = store.root / "shotbook-demo-match.mp4", store.root / "shotbook-demo-overlay.mp4"
+    store = Store(LocalPlace(folder := output_folder(out)))
+    video, overlay = folder / "shotbook-demo-match.mp4", folder / "shotbook-demo-overlay.mp4"
     rng = np.random.default_rng(SEED)
     match = script_match(rng, RALLIES, FPS)
     pictures = Renderer(Camera(), rng).frames(match)
     write_video(video, ((index / FPS, rgb) for index, rgb in enumerate(pictures)), FPS)
 
-    summary = analyze(video, store.root, progress=progress)
+    summary = analyze(video, folder, progress=progress)
     record = next(record for record in store.records() if record["source"] == video.as_uri())
     write_overlay(store, record, court.LINES_M, overlay)
     shots = store.dataset("shots", [record]).to_table(

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from importlib.util import find_spec
+from pathlib import Path
 
 from shotbook import ShotbookError
 from shotbook.pipeline.cluster import output_folder
-from shotbook.pipeline.inputs import StrPath, as_paths, find_media
+from shotbook.pipeline.inputs import StrPath, as_paths, as_places, find_media
 
 
 def label(data: StrPath | Iterable[StrPath], out: StrPath, *, blazepose: StrPath, pictures: int = 100) -> int:
@@ -18,7 +19,7 @@ def label(data: StrPath | Iterable[StrPath], out: StrPath, *, blazepose: StrPath
         raise ShotbookError("labelling needs the teachers: install shotbook with its [teachers] extra")
     from shotbook.tune.labelling import label_footage
 
-    files = find_media(as_paths(data))
+    files = [Path(entry.file.address) for entry in find_media(as_places(as_paths(data)))]
     if not files:
         raise ShotbookError("no videos or pictures under --data")
     return label_footage(files, output_folder(out, must_be_empty=True), as_paths(blazepose)[0], pictures)

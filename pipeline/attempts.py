@@ -2,25 +2,35 @@
 
 import faulthandler
 import sys
-from collections.abc import Iterator
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from shotbook.pipeline.video import VideoError
+from shotbook.pipeline.containers import VideoError
+from shotbook.pipeline.places import Place
 
 MAX_ATTEMPTS = 3
+MAX_GIVEN_UP = 3  # Pieces of one file, after which the rest of it is not tried.
 
 
 @contextmanager
-def attempt(tally: Path, deadline_s: float) -> Iterator[None]:
-    """Count this try in a file that outlives a crash, and end the process if it hangs past the deadline."""
-    if tally.exists() and tally.stat().st_size >= MAX_ATTEMPTS:
+def attempt(tallies: Place, piece: str, deadline_s: float) -> Iterator[Callable[[], None]]:
+    """Leave a mark that outlives a crash in a file's folder of tallies, and end the process if it hangs.
+
+    What it yields starts the deadline afresh.
+    """
+
+    def alive() -> None:
+        faulthandler.dump_traceback_later(deadline_s, exit=True, file=sys.__stderr__ or 2)
+
+    tries = Counter(entry.file.name.partition("-")[0] for entry in tallies.children())
+    if tries[piece] >= MAX_ATTEMPTS or sum(count >= MAX_ATTEMPTS for count in tries.values()) >= MAX_GIVEN_UP:
         raise VideoError(f"it crashed or hung its worker {MAX_ATTEMPTS} times")
-    with tally.open("ab") as file:
-        file.write(b".")
-    faulthandler.dump_traceback_later(deadline_s, exit=True, file=sys.__stderr__ or 2)
+    (mark := tallies / f"{piece}-{uuid.uuid4().hex}").write(b".")
+    alive()
     try:
-        yield
+        yield alive
     finally:
         faulthandler.cancel_dump_traceback_later()
-        tally.unlink(missing_ok=True)
+        mark.delete()

@@ -7,11 +7,13 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr, suppress
 from pathlib import Path
 
 from shotbook import ShotbookError
-from shotbook.pipeline.inputs import StrPath, local_path
+from shotbook.pipeline import s3
+from shotbook.pipeline.inputs import StrPath, as_place, local_path
+from shotbook.pipeline.places import LocalPlace, Place
 
 WORKER_ENVIRONMENT = {
     # glibc hands each large freed block back to the kernel, and a network then spends a third of its
@@ -28,15 +30,31 @@ def under_ray_job() -> bool:
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
-def output_folder(name: StrPath, *, must_be_empty: bool = False) -> Path:
-    """Make the folder for a command's results."""
-    if under_ray_job() and not Path(name).expanduser().is_absolute():
+def is_embedded() -> bool:
+    """Whether Ray is one that this process started for itself, and cannot grow."""
+    return os.environ.get("RAY_AUTH_TOKEN") == _TOKEN
+
+
+def worker_environment() -> dict[str, str]:
+    passed_on = ("SHOTBOOK_PRECISION", *s3.SETTINGS)
+    return WORKER_ENVIRONMENT | {name: os.environ[name] for name in passed_on if name in os.environ}
+
+
+def output_place(name: StrPath) -> Place:
+    """Where a command's results go. A folder on a disk is made."""
+    if under_ray_job() and "://" not in str(name) and not Path(name).expanduser().is_absolute():
         raise ShotbookError(f"{name}: a Ray job's working folder is temporary, so --out must be an absolute path")
+    if isinstance(place := as_place(name), LocalPlace):
+        try:
+            place.path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise ShotbookError(f"{place}: cannot make the output folder: {error.strerror}") from error
+    return place
+
+
+def output_folder(name: StrPath, *, must_be_empty: bool = False) -> Path:
     folder = local_path(name)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ShotbookError(f"{folder}: cannot make the output folder: {error.strerror}") from error
+    output_place(name)
     if must_be_empty and any(folder.iterdir()):
         raise ShotbookError(f"{folder}: the folder is not empty, and files in it could be overwritten")
     return folder
@@ -61,7 +79,7 @@ def ray_session(log_file: Path, cpus: int | None = None) -> Iterator[None]:
             except ray.exceptions.RayError as error:
                 logging.getLogger("ray").exception("A worker failed")
                 cause = str(error).strip().splitlines()[-1]
-                raise ShotbookError(f"a Ray worker failed: {cause} (more in {log_file})") from error
+                raise ShotbookError(f"a Ray worker failed: {cause} (more in {log_file.name})") from error
 
 
 @contextmanager
@@ -125,9 +143,10 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
 @contextmanager
 def _logs_to(log_file: Path) -> Iterator[None]:
     handler = logging.FileHandler(log_file, encoding="utf-8")
+    handler.handleError = lambda record: None  # type: ignore[method-assign]  # The disk may be full.
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     with ExitStack() as undo:
-        undo.callback(handler.close)
+        undo.callback(_close, handler)
         for logger in map(logging.getLogger, ("ray", "ray.data", "ray.train")):
             undo.callback(vars(logger).update, handlers=logger.handlers, propagate=logger.propagate)
             undo.callback(logger.setLevel, logger.level)
@@ -143,3 +162,8 @@ def _logs_to(log_file: Path) -> Iterator[None]:
         with log_file.open("a") as log:
             os.dup2(log.fileno(), 2)
         yield
+
+
+def _close(handler: logging.Handler) -> None:
+    with suppress(OSError):
+        handler.close()

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shotbook.pipeline.containers import Unreadable, VideoError
 from shotbook.pipeline.pictures import warp
-from shotbook.pipeline.video import Video, VideoError, read_frames
+from shotbook.pipeline.video import Video, read_frames
 
 FRAME_REACH_S = 0.1
 
@@ -34,6 +35,8 @@ def cut_crops(video: Video, crops: Sequence[Crop]) -> list[np.ndarray]:
     while waiting:
         try:
             following = next(frames, None)
+        except Unreadable:
+            raise
         except VideoError:  # Perception has reported it.
             following = None
         rgb = None

@@ -1,79 +1,100 @@
-"""The Ray Data graph: probe, then segments through the perception pool and the heads pool."""
+"""The Ray Data graph: the probing pool; then segments through the perception pool and the heads pool."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import ray
 import ray.data
 
 from shotbook.models.weights import Weights
+from shotbook.pipeline.cluster import is_embedded, worker_environment
+from shotbook.pipeline.nodes import live_nodes, possible_nodes, refusing_to_starve, require_reach
+from shotbook.pipeline.places import Place
+from shotbook.pipeline.pools import (
+    JOINER_CPUS,
+    PERCEIVER_BYTES,
+    PERCEIVER_CPUS,
+    PERCEIVERS_PER_GPU,
+    PERCEIVERS_PER_JOINER,
+    Pools,
+    Request,
+    size_pools,
+)
 from shotbook.pipeline.segments import Segment, cut_segments
 from shotbook.pipeline.sports import Sport
-from shotbook.pipeline.stages import Joining, Perception, Probed, VideoJob, from_row, probe_file, to_row
-from shotbook.pipeline.store import Record
+from shotbook.pipeline.stages import Joining, Perception, Probed, Probing, Stage, VideoJob, from_row, to_row
+from shotbook.pipeline.workspace import Workspace
 
-PERCEIVER_BYTES = 1.5 * 2**30
-PERCEIVERS_PER_GPU = 8  # Decoding feeds a GPU, and one core decodes far slower than a GPU infers.
-PERCEIVERS_PER_JOINER = 16
+MAX_PROBING_BLOCKS = 256
+WAVE_SEGMENTS = 10_000  # Each is an object in Ray's store, so a large archive goes through in waves of whole videos.
 
 
 @dataclass(frozen=True)
-class Pools:
-    perceivers: int
-    threads: int
-    joiners: int
-    gpu_share: float
+class Graph:
+    workspace: Workspace
+    request: Request
 
+    def require_workers(self, inputs: list[Place]) -> None:
+        """Refuse a request that cannot be met, and places that a node cannot reach."""
+        self._pools()
+        if not is_embedded():
+            require_reach(self.workspace, inputs, self.request.wait_s)
 
-def size_pools(resources: Mapping[str, float], segments: int, on_one_machine: bool) -> Pools:
-    """A perceiver for each CPU, as far as segments, GPUs and memory go. Spare CPUs become threads."""
-    cpus, gpus = max(1, int(resources.get("CPU", 1))), int(resources.get("GPU", 0))
-    by_memory = resources.get("memory", math.inf) / PERCEIVER_BYTES
-    perceivers = max(1, int(min(cpus, segments, by_memory, gpus * PERCEIVERS_PER_GPU or cpus)))
-    joiners = math.ceil(perceivers / PERCEIVERS_PER_JOINER)
-    # Rounded down to a share that fits each GPU a whole number of times.
-    gpu_share = math.floor(1000 / math.ceil((perceivers + joiners) / gpus)) / 1000 if gpus else 0.0
-    return Pools(perceivers, min(8, cpus // perceivers) if on_one_machine else 1, joiners, gpu_share)
+    def probe_files(self, files: list[Probed]) -> Iterator[Probed]:
+        blocks = min(len(files), MAX_PROBING_BLOCKS)
+        return self._run(self._map(_dataset(files, blocks), Probing, (), blocks, num_cpus=PERCEIVER_CPUS))
 
+    def analyse_videos(
+        self, jobs: list[VideoJob], sport: Sport, weights: Mapping[str, Weights]
+    ) -> Generator[tuple[VideoJob, Segment]]:
+        """Each segment in order, once it is finished. With a video's last one, its tables have been staged."""
+        work: list[tuple[VideoJob, Segment]] = []
+        for job in jobs:
+            work += [(job, segment) for segment in cut_segments(job.video, job.segment_s)]
+            if len(work) >= WAVE_SEGMENTS or job is jobs[-1]:
+                gpus = self._pools().on_gpus / PERCEIVERS_PER_GPU
+                needs = {"num_cpus": PERCEIVER_CPUS, "num_gpus": gpus, "memory": PERCEIVER_BYTES}
+                seen = self._map(_dataset(work, len(work)), Perception, (sport, weights), len(work), **needs)
+                videos = sum(segment.is_last for _, segment in work)
+                joined = self._map(seen, Joining, (sport, weights), videos, PERCEIVERS_PER_JOINER, num_cpus=JOINER_CPUS)
+                yield from self._run(joined)
+                work = []
 
-def probe_files(paths: list[Path], scratch: Path) -> list[Probed]:
-    rows = _dataset(paths, blocks=min(len(paths), 256)).map(partial(probe_file, scratch=scratch))
-    return sorted(map(from_row, rows.iter_rows()), key=lambda probed: probed.path)
+    def _pools(self) -> Pools:
+        return size_pools(self.request, list(live_nodes().values()), possible_nodes(), grows=not is_embedded())
 
-
-def analyse_videos(
-    jobs: list[VideoJob], sport: Sport, weights: Mapping[str, Weights], scratch: Path
-) -> Iterator[tuple[VideoJob, Segment, Record | None]]:
-    """Each segment as it is finished, with the video's record when its tables have been staged."""
-    work = [(job, segment) for job in jobs for segment in cut_segments(job.video)]
-    pools = size_pools(ray.cluster_resources(), len(work), sum(node["Alive"] for node in ray.nodes()) == 1)
-    # Pools that reserve every CPU leave Ray Data none for itself, and hang. So they reserve fractions.
-    rows = (
-        _dataset(work, blocks=len(work))
-        .map(
-            Perception,
-            fn_constructor_args=(sport, weights, scratch, pools.threads),
-            compute=ray.data.ActorPoolStrategy(size=pools.perceivers, max_tasks_in_flight_per_actor=1),
-            num_cpus=0.8,
-            num_gpus=pools.gpu_share,
+    def _map(
+        self, rows: ray.data.Dataset, stage: type[Stage], setup: tuple, tasks: int, one_in: int = 1, **needs: Any
+    ) -> ray.data.Dataset:
+        """A pool with an actor for every `one_in` perceivers, and no more than it has tasks for."""
+        pools = self._pools()
+        first, most = (math.ceil(min(tasks, count / one_in)) for count in (pools.first, pools.most))
+        actors = ray.data.ActorPoolStrategy(
+            min_size=first if is_embedded() else 1, initial_size=first, max_size=most, max_tasks_in_flight_per_actor=1
         )
-        .map(
-            Joining,
-            fn_constructor_args=(sport, weights, scratch),
-            compute=ray.data.ActorPoolStrategy(size=pools.joiners),
-            num_cpus=0.1,
-            num_gpus=pools.gpu_share,
+        environment = {"env_vars": worker_environment()}
+        return rows.map(
+            stage, fn_constructor_args=(self.workspace, *setup), compute=actors, runtime_env=environment, **needs
         )
-    )
-    return map(from_row, rows.iter_rows())
+
+    def _run(self, dataset: ray.data.Dataset) -> Iterator[Any]:
+        with refusing_to_starve(dataset, self.request.wait_s):
+            for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+                for job in map(from_row, batch.to_pylist()):
+                    if isinstance(job, Exception):
+                        raise job
+                    yield job
 
 
 def _dataset(jobs: list[Any], blocks: int) -> ray.data.Dataset:
     dataset = ray.data.from_items([to_row(job) for job in jobs], override_num_blocks=blocks)
-    dataset.context.enable_progress_bars = False
-    dataset.context.print_on_execution_start = False
+    context = dataset.context
+    context.enable_progress_bars = context.print_on_execution_start = False
+    context.execution_options.preserve_order = True
+    context.max_consecutive_actor_init_deaths = 5  # A node can die while an actor starts on it.
+    # By default a pool grows only when tasks queue on its actors, and here none ever does.
+    context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
+    context.autoscaling_config.actor_pool_util_downscaling_threshold = 0.1
     return dataset

@@ -1,9 +1,28 @@
-"""Tell files apart by their content."""
+"""Tell files apart by their content, and give them ids."""
 
 import hashlib
-from pathlib import Path
+from collections.abc import Container
+from itertools import count
+
+from shotbook.pipeline.containers import reading
+from shotbook.pipeline.places import Place
 
 
-def fingerprint(path: Path | str) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def fingerprint(file: Place) -> str:
+    with reading(file) as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+def short_hash(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def new_video_id(file: Place, fingerprint: str | None, taken_keys: Container[str]) -> str:
+    """The same in every run, unless a file that was once here took that id away with it."""
+    keys = (short_hash(file.uri, fingerprint, number)[:12] for number in count())
+    return f"{next(key for key in keys if key not in taken_keys)}/{file.name.encode(errors='replace').decode()}"
+
+
+def file_key(video: str) -> str:
+    """The part of a video's id that is safe as a file name."""
+    return video.partition("/")[0]

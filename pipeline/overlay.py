@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from shotbook.models.skeleton import BONES
-from shotbook.pipeline.archive import source_path
+from shotbook.pipeline.archive import source_of
 from shotbook.pipeline.encode import write_video
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.store import Record, Store
@@ -28,7 +28,7 @@ CYAN, YELLOW, GREY, PINK, GREEN = (
 
 def write_overlay(store: Store, record: Record, lines_m: np.ndarray, path: Path) -> None:
     """`lines_m` are the ends of the court's lines. The overlay has the working size."""
-    video = probe(source_path(record))
+    video = probe(source_of(record))
     rows: dict[tuple[str, int], list[dict[str, Any]]] = defaultdict(list)
     for table in ("courts", "people", "ball", "shots"):
         for row in store.dataset(table, [record]).to_table().to_pylist():

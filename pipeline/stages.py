@@ -1,5 +1,6 @@
-"""What runs on the workers. A row holds a pickled job; pixels stay in the worker, and tracks go to disk."""
+"""What runs on the workers. A row holds a pickled job; pixels stay in the worker, and tracks go to the workspace."""
 
+import json
 import pickle
 import traceback
 from collections.abc import Mapping
@@ -10,17 +11,25 @@ from typing import Any
 import cv2
 import numpy as np
 
+from shotbook import ShotbookError
 from shotbook.models.weights import Weights
 from shotbook.pipeline.attempts import attempt
+from shotbook.pipeline.containers import Unreadable, VideoError
 from shotbook.pipeline.identity import fingerprint
+from shotbook.pipeline.places import Entry, Place, cause_of
 from shotbook.pipeline.segments import Segment, SegmentResult, cut_segments, join_segments, perceive_segment
-from shotbook.pipeline.sports import Findings, Sport
-from shotbook.pipeline.store import Record, short_hash, stage_tables
+from shotbook.pipeline.sports import Findings, Seen, Sport
+from shotbook.pipeline.store import Record, stage_tables
 from shotbook.pipeline.tables import build_table, record_table
-from shotbook.pipeline.video import Video, VideoError, probe
+from shotbook.pipeline.takes import MAX_TAKE_S, Take
+from shotbook.pipeline.video import PastLimit, Video, probe
+from shotbook.pipeline.workspace import Workspace
 
-PROBE_DEADLINE_S = 120
-SEGMENT_DEADLINE_S = 1800
+# Work has hung if it takes this long, and then as long again as it would at a small fraction of its usual pace.
+DEADLINE_S = 180
+SLOWEST_BYTES_PER_S = 1e6
+SLOWEST_PIXELS_PER_S = 1e7
+SLOWEST_HEADS_FPS = 20
 
 Row = dict[str, Any]
 
@@ -35,9 +44,7 @@ def from_row(row: Row) -> Any:
 
 @dataclass(frozen=True)
 class Probed:
-    path: Path
-    size_bytes: int | None = None
-    modified_ns: int | None = None
+    entry: Entry
     fingerprint: str | None = None
     video: Video | None = None
     problem: str = ""
@@ -45,105 +52,175 @@ class Probed:
 
 @dataclass(frozen=True)
 class VideoJob:
-    record: Record  # Its row of `videos`, as far as it is known before the analysis.
+    record: Record  # Its row of `videos`, as far as it is known.
     video: Video
-    folder: Path  # Named by content, weights and version, so a stored segment is never a stale one.
+    segment_s: float
+    method_key: str  # Of its content, weights and settings, so that a stored segment is never a stale one.
+    unreadable: bool = False  # Then its segments are worth keeping for the next run.
 
-    def segment_file(self, index: int) -> Path:
-        return self.folder / f"{index}.npz"
+    def segment_file(self, workspace: Workspace, segment: Segment) -> Place:
+        return workspace.segments(self.record["video"]) / f"{self.method_key}-{segment.index}.npz"
 
-
-def probe_file(row: Row, scratch: Path) -> Row:
-    probed = Probed(from_row(row))
-    try:
-        status = probed.path.stat()
-        if not probed.path.is_file():  # Reading a pipe would wait for ever.
-            raise VideoError("not a regular file")
-        probed = Probed(probed.path, status.st_size, status.st_mtime_ns, fingerprint(probed.path))
-        with attempt(scratch / short_hash(probed.path), PROBE_DEADLINE_S):
-            return to_row(replace(probed, video=probe(probed.path)))
-    except OSError as error:
-        return to_row(replace(probed, problem=f"cannot be read: {error.strerror}"))
-    except Exception as error:
-        return to_row(replace(probed, problem=_describe(error)))
+    def setback_file(self, workspace: Workspace, segment: Segment) -> Place:
+        """Why this run has no result for a segment. Another run may well get one."""
+        return workspace.staged(self.record["video"]) / f"{segment.index}.json"
 
 
-def _set_threads(count: int) -> None:
+class Stage:
+    """What is wrong with a file goes into its job. What stops the run takes its place, for the driver to raise."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.reached = workspace, False
+
+    def __call__(self, row: Row) -> Row:
+        if isinstance(job := from_row(row), Exception):
+            return row
+        try:
+            if not self.reached:  # Nodes join during a run, too.
+                self.workspace.require_reach()
+                self.reached = True
+            return to_row(self.run(job))
+        except (OSError, ShotbookError) as error:
+            return to_row(error)
+
+    def run(self, job: Any) -> Any:
+        raise NotImplementedError
+
+
+class Probing(Stage):
+    def run(self, probed: Probed) -> Probed:
+        entry = probed.entry
+        deadline_s = DEADLINE_S + 2 * (entry.size_bytes or 0) / SLOWEST_BYTES_PER_S
+        try:
+            with attempt(self.workspace.tallies(entry.file), "probe", deadline_s):
+                try:
+                    probed = replace(probed, video=probe(entry.file))
+                except (PastLimit, Unreadable):
+                    raise
+                except Exception as error:  # Its content is still wanted: rows of other content must go.
+                    probed = replace(probed, problem=_describe(error))
+                return replace(probed, fingerprint=probed.fingerprint or self._fingerprint(entry))
+        except VideoError as error:
+            return replace(probed, video=None, problem=str(error))
+
+    def _fingerprint(self, entry: Entry) -> str:
+        """Reading a whole archive takes long, so a run that is interrupted leaves these to the next."""
+        known = self.workspace.fingerprint(entry)
+        try:
+            return known.read().decode()
+        except FileNotFoundError:
+            known.write((found := fingerprint(entry.file)).encode())
+            return found
+
+
+def _use_one_thread() -> None:
+    """With more, sums would be taken in an order that depends on the machine's size."""
     import torch
 
-    torch.set_num_threads(count)
-    cv2.setNumThreads(count)
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
 
 
-class Perception:
+class Perception(Stage):
     """Perceives one segment and stores the result, unless an earlier run did."""
 
-    def __init__(self, sport: Sport, weights: Mapping[str, Weights], scratch: Path, threads: int) -> None:
+    def __init__(self, workspace: Workspace, sport: Sport, weights: Mapping[str, Weights]) -> None:
+        super().__init__(workspace)
         self.perceiver = sport.perceiver(weights)
-        self.scratch = scratch
-        _set_threads(threads)
+        _use_one_thread()
 
-    def __call__(self, row: Row) -> Row:
-        job: VideoJob
-        segment: Segment
-        job, segment = from_row(row)
-        path = job.segment_file(segment.index)
-        if not path.exists():
+    def run(self, work: tuple[VideoJob, Segment]) -> tuple[VideoJob, Segment]:
+        job, segment = work
+        if not (file := job.segment_file(self.workspace, segment)).exists():
             try:
-                with attempt(self.scratch / short_hash(path), SEGMENT_DEADLINE_S):
-                    result = perceive_segment(job.video, segment, self.perceiver)
+                self._perceive(job.video, segment).save(file)
+            except VideoError as error:
+                setback = {"cause": str(error), "unreadable": isinstance(error, Unreadable)}
+                job.setback_file(self.workspace, segment).write(json.dumps(setback).encode())
+        return work
+
+    def _perceive(self, video: Video, segment: Segment) -> SegmentResult:
+        take_pixels = video.width_px * video.height_px * min(video.header_fps, 240) * MAX_TAKE_S
+        deadline_s = DEADLINE_S + take_pixels / SLOWEST_PIXELS_PER_S
+        with attempt(self.workspace.tallies(video.file), str(segment.index), deadline_s) as alive:
+
+            def perceiver(take: Take) -> Seen:
+                alive()
+                return self.perceiver(take)
+
+            try:
+                return perceive_segment(video, segment, perceiver)
             except Exception as error:  # Whatever one file does to the analysis, the others go on.
-                result = SegmentResult(np.empty(0), {}, _describe(error))
-            job.folder.mkdir(exist_ok=True)
-            result.save(path)
-        return row
+                raise _as_video_error(error) from error
 
 
-class Joining:
-    """Stages a video's tables once all its segments are stored. Its answer says whether it did."""
+class Joining(Stage):
+    """Stages a video's tables when its last segment comes by. Rows keep their order, so the others are in by then."""
 
-    def __init__(self, sport: Sport, weights: Mapping[str, Weights], scratch: Path) -> None:
+    def __init__(self, workspace: Workspace, sport: Sport, weights: Mapping[str, Weights]) -> None:
+        super().__init__(workspace)
         self.heads = sport.heads(weights)
-        self.scratch = scratch
-        _set_threads(1)
+        _use_one_thread()
 
-    def __call__(self, row: Row) -> Row:
-        job: VideoJob
-        job, segment = from_row(row)
-        files = [job.segment_file(other.index) for other in cut_segments(job.video)]
-        ready = all(path.exists() for path in reversed(files)) and self._claim(job, segment)
-        return to_row((job, segment, self._stage(job, files) if ready else None))
-
-    def _claim(self, job: VideoJob, segment: Segment) -> bool:
-        """Several rows can find a video complete. The first one joins it, also when it is retried."""
-        claim = self.scratch / short_hash(job.folder)
+    def run(self, work: tuple[VideoJob, Segment]) -> tuple[VideoJob, Segment]:
+        job, segment = work
+        if not segment.is_last:
+            return work
         try:
-            with claim.open("x") as file:
-                file.write(str(segment.index))
-        except FileExistsError:
-            return claim.read_text() == str(segment.index)
-        return True
+            about, tables = self._join(job)
+        except VideoError as error:
+            about, tables = {"status": "failed", "message": str(error)}, {}
+            job = replace(job, unreadable=isinstance(error, Unreadable))
+        record = job.record | about
+        stage_tables(self.workspace.staged(record["video"]), tables | {"videos": record_table(record)})
+        return replace(job, record=record), segment
 
-    def _stage(self, job: VideoJob, files: list[Path]) -> Record:
-        timeline, seen, losses = join_segments(job.video, [SegmentResult.load(path) for path in files])
-        findings, record = Findings(), job.record | {"status": "failed"}
-        if frames := len(timeline.times_s):
+    def _join(self, job: VideoJob) -> tuple[Record, dict[str, Any]]:
+        results = [self._result(job, segment) for segment in cut_segments(job.video, job.segment_s)]
+        timeline, seen, losses = join_segments(job.video, results)
+        del results
+        if not (frames := len(timeline.times_s)):
+            raise VideoError("; ".join(losses) or "no frame could be decoded")
+        with attempt(self.workspace.tallies(job.video.file) / "heads", "all", DEADLINE_S + frames / SLOWEST_HEADS_FPS):
             try:
-                with attempt(self.scratch / short_hash(job.folder, "heads"), SEGMENT_DEADLINE_S):
-                    findings = self.heads(job.video, timeline, seen)
-                duration_s = timeline.times_s[-1] + 1 / job.video.header_fps
-                record |= findings.about | {
-                    "status": "partial" if losses else "done",
-                    "frames": frames,
-                    "duration_s": duration_s,
-                }
+                findings: Findings = self.heads(job.video, timeline, seen)
+                shared = {"video": job.record["video"], "sport": job.record["sport"]}
+                tables = {name: build_table(name, rows, shared) for name, rows in findings.batches.items()}
             except Exception as error:
-                losses.append(_describe(error))
-        record["message"] = "; ".join(losses + findings.notes) or (None if frames else "no frame could be decoded")
-        shared = {"video": record["video"], "sport": record["sport"]}
-        tables = {name: build_table(name, rows, shared) for name, rows in findings.batches.items()}
-        stage_tables(job.folder, tables | {"videos": record_table(record)})
-        return record
+                raise _as_video_error(error) from error
+        _require_unchanged(job)
+        return findings.about | {
+            "status": "partial" if losses else "done",
+            "message": "; ".join(losses + findings.notes) or None,
+            "frames": frames,
+            "duration_s": timeline.times_s[-1] + 1 / job.video.header_fps,
+        }, tables
+
+    def _result(self, job: VideoJob, segment: Segment) -> SegmentResult:
+        try:
+            return SegmentResult.load(job.segment_file(self.workspace, segment))
+        except FileNotFoundError:
+            setback = json.loads(job.setback_file(self.workspace, segment).read())
+        except OSError:
+            raise
+        except Exception as error:
+            raise VideoError(f"a stored segment is damaged, and the next run redoes it ({error})") from error
+        if setback["unreadable"]:
+            raise Unreadable(setback["cause"])
+        return SegmentResult(np.empty(0), {}, {0: setback["cause"]})
+
+
+def _require_unchanged(job: VideoJob) -> None:
+    try:
+        touched = job.video.file.entry().stamp != job.record["stamp"]
+    except OSError as error:
+        raise Unreadable(f"cannot be read: {cause_of(error)}") from error
+    if touched and fingerprint(job.video.file) != job.record["fingerprint"]:
+        raise VideoError("the file changed while it was analysed")
+
+
+def _as_video_error(error: Exception) -> VideoError:
+    return type(error)(str(error)) if isinstance(error, VideoError) else VideoError(_describe(error))
 
 
 def _describe(error: Exception) -> str:

@@ -1,51 +1,38 @@
 """The results folder: one Parquet file for each table and video, and who may write them."""
 
-import hashlib
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
 from shotbook import ShotbookError
+from shotbook.pipeline.identity import file_key
+from shotbook.pipeline.places import Lock, Locked, Place
 from shotbook.pipeline.tables import FORMAT_VERSION, SCHEMAS, VERSION_KEY, record_table
 
 Record = dict[str, Any]  # A row of `videos`.
+Answer = TypeVar("Answer")
+REQUESTS_AT_ONCE = 8
+MAX_REREADS = 10
 
 
-def short_hash(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def new_video_id(path: Path, fingerprint: str | None) -> str:
-    name = path.name.encode(errors="replace").decode()
-    return f"{short_hash(path.as_uri(), fingerprint)[:12]}/{name}"
-
-
-def file_key(video: str) -> str:
-    """The part of a video's id that is safe as a file name."""
-    return video.partition("/")[0]
-
-
-def stage_tables(folder: Path, tables: Mapping[str, pa.Table]) -> None:
+def stage_tables(folder: Place, tables: Mapping[str, pa.Table]) -> None:
     """Write a video's tables where no reader sees them. Every table gets a file, so no folder is ever empty."""
-    folder.mkdir(parents=True, exist_ok=True)
     for name, schema in SCHEMAS.items():
-        pq.write_table(tables.get(name, schema.empty_table()), folder / f"{name}.parquet", compression="zstd")
+        _write_table(folder / f"{name}.parquet", tables.get(name, schema.empty_table()))
 
 
 @dataclass(frozen=True)
 class Store:
-    root: Path
+    root: Place
 
     @property
-    def work(self) -> Path:
+    def work(self) -> Place:
         return self.root / ".work"
 
     def records(self) -> list[Record]:
@@ -57,63 +44,86 @@ class Store:
         return _read_records(self.work / "replaced")
 
     def dataset(self, table: str, records: list[Record]) -> pyarrow.dataset.Dataset:
-        files = [str(self._file(table, record["video"])) for record in records]
-        return pyarrow.dataset.dataset(files, SCHEMAS[table], "parquet")
+        filesystem, _ = self.root.for_arrow()
+        paths = [self._file(table, record["video"]).for_arrow()[1] for record in records]
+        parquet = pyarrow.dataset.ParquetFileFormat()
+        return pyarrow.dataset.FileSystemDataset.from_paths(paths, SCHEMAS[table], parquet, filesystem)
+
+    def read_whole(self, read: Callable[[list[Record]], Answer]) -> Answer:
+        """What `read` makes of the committed videos, read again if a run replaced one of them meanwhile."""
+        for _ in range(MAX_REREADS):
+            before, failure = set((self.root / "videos").children()), None
+            # A video that was added since the listing is left out, as its replacement would go unnoticed.
+            listed = {entry.file for entry in before}
+            records = [record for record in self.records() if self._file("videos", record["video"]) in listed]
+            try:
+                answer = read(records)
+            except ShotbookError as error:
+                failure = error
+            if before <= set((self.root / "videos").children()):
+                if failure:
+                    raise failure
+                return answer
+        raise ShotbookError(f"{self.root}: a run keeps replacing these tables while they are read; try again later")
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Be the only writer. The system frees the lock of one that dies."""
+    def writing(self) -> Iterator[Lock]:
+        """Be the only writer."""
         for table in SCHEMAS:
-            folder = self.root / table
-            ours = folder.is_dir() and all(path.suffix == ".parquet" for path in folder.glob("[!.]*"))
-            if folder.exists() and not ours:
+            try:
+                ours = all(entry.file.name.endswith(".parquet") for entry in (self.root / table).children())
+            except NotADirectoryError:
+                ours = False
+            if not ours:
                 raise ShotbookError(
-                    f"{folder}: the {table} table would go here, among other files; choose another --out"
+                    f"{self.root / table}: the {table} table would go here, among other files; choose another --out"
                 )
-        self.work.mkdir(exist_ok=True)
         try:
-            lock = FileLock(self.work / "lock").acquire(timeout=0)
-        except Timeout:
+            with (self.work / "lock").lock() as lock:
+                yield lock
+        except Locked:
             raise ShotbookError(f"{self.root}: another shotbook run is writing here") from None
-        with lock:
-            yield
 
-    def commit(self, video: str, staged: Path) -> None:
+    def commit(self, video: str, staged: Place) -> None:
         """The `videos` row goes first and comes back last, so a reader of ours never sees half a video."""
         record = self._file("videos", video)
-        replaced = self.work / "replaced" / record.name
-        replaced.parent.mkdir(exist_ok=True)
-        if record.exists():
-            record.replace(replaced)
-        else:
-            shutil.copyfile(staged / "videos.parquet", staged / "record")
-            (staged / "record").replace(replaced)
+        (replaced := self.work / "replaced" / record.name).write((staged / "videos.parquet").read())
+        record.delete()
         for table in sorted(SCHEMAS, key=lambda table: table == "videos"):
-            (self.root / table).mkdir(exist_ok=True)
-            (staged / f"{table}.parquet").replace(self._file(table, video))
-        replaced.unlink()
+            (staged / f"{table}.parquet").move(self._file(table, video))
+        replaced.delete()
 
     def rewrite_record(self, record: Record) -> None:
-        pq.write_table(record_table(record), staged := self.work / "record")
-        staged.replace(self._file("videos", record["video"]))
+        _write_table(staged := self.work / "record", record_table(record))
+        staged.move(self._file("videos", record["video"]))
 
-    def _file(self, table: str, video: str) -> Path:
+    def _file(self, table: str, video: str) -> Place:
         return self.root / table / f"{file_key(video)}.parquet"
 
 
-def _read_records(folder: Path) -> list[Record]:
-    records = []
-    for path in folder.glob("[!.]*.parquet"):
-        try:
-            table = pq.ParquetFile(path).read(use_threads=False)
-        except FileNotFoundError:  # A run is replacing it.
-            continue
-        except (OSError, pa.ArrowException) as error:
-            raise ShotbookError(f"{path}: damaged; delete it, and analyze redoes its video ({error})") from error
-        version = (table.schema.metadata or {}).get(VERSION_KEY)
-        if version is None:
-            raise ShotbookError(f"{path}: not written by shotbook")
-        if int(version) > FORMAT_VERSION:
-            raise ShotbookError(f"{path}: written by a newer shotbook (format {int(version)})")
-        records += [dict.fromkeys(SCHEMAS["videos"].names) | record for record in table.to_pylist()]
-    return records
+def _write_table(file: Place, table: pa.Table) -> None:
+    pq.write_table(table, content := pa.BufferOutputStream(), compression="zstd")
+    file.write(content.getvalue().to_pybytes())
+
+
+def _read_records(folder: Place) -> list[Record]:
+    files = [entry.file for entry in folder.children() if entry.file.name.endswith(".parquet")]
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return [record for records in pool.map(_read_record, files) for record in records]
+
+
+def _read_record(file: Place) -> list[Record]:
+    try:
+        content = file.read()
+    except FileNotFoundError:  # A run is replacing it.
+        return []
+    try:
+        table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+    except (OSError, pa.ArrowException) as error:
+        raise ShotbookError(f"{file}: damaged; delete it, and analyze redoes its video ({error})") from error
+    version = (table.schema.metadata or {}).get(VERSION_KEY)
+    if version is None:
+        raise ShotbookError(f"{file}: not written by shotbook")
+    if int(version) > FORMAT_VERSION:
+        raise ShotbookError(f"{file}: written by a newer shotbook (format {int(version)})")
+    return [dict.fromkeys(SCHEMAS["videos"].names) | record for record in table.to_pylist()]

@@ -24,9 +24,10 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "frames": _COUNT,
         "duration_s": _REAL,
         **dict.fromkeys(("width_px", "height_px"), _COUNT),
-        **dict.fromkeys(("discipline", "weights", "version"), _TEXT),
+        **dict.fromkeys(("discipline", "weights", "settings", "version"), _TEXT),
         "corners_px": pa.list_(_REAL),
-        **dict.fromkeys(("size_bytes", "modified_ns"), _COUNT),
+        "size_bytes": _COUNT,
+        "stamp": _TEXT,
     },
     "rallies": {
         "rally": _COUNT,

@@ -1,43 +1,49 @@
 """Read video by presentation time.
 
-Frames come out upright, with square pixels, at the *working size*: the area of 1280x720 in the
-source's shape. Every pixel threshold in the pipeline is in working pixels; tables get source pixels.
+Frames come out upright, progressive, in standard range, with square pixels, at the *working size*: the area of
+1280x720 in the source's shape. Every pixel threshold in the pipeline is in working pixels; tables get source pixels.
 """
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
-from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from shotbook import ShotbookError
+from shotbook.pipeline.containers import Unreadable, VideoError, is_cut_short, open_media
+from shotbook.pipeline.decoding import Stream
+from shotbook.pipeline.places import LocalPlace, Place, cause_of
+from shotbook.pipeline.standard import HLG, PQ, progressive, tone_mapped
 
 WORKING_AREA_PX = 1280 * 720
 MAX_SIDE_PX = 8192
 MAX_DURATION_S = 24 * 3600
-MAX_STAMP_JITTER_S = 0.3
+MAX_SIZE_BYTES = 10**12
+MISSING_END_S = 1.5  # A header may promise this much more than there is: sound often outlasts the picture.
 
 
-class VideoError(ShotbookError):
-    """A file that is not video, or is damaged."""
+class PastLimit(VideoError):
+    pass
 
 
 @dataclass(frozen=True)
 class Video:
-    """A file's header and first frame. Width and height are as displayed."""
+    """What a file's header, first frame and last packets tell. Width and height are as displayed."""
 
-    path: str
+    file: Place
     width_px: int
     height_px: int
     quarter_turns: int
-    first_pts: int
-    header_duration_s: float
     header_fps: float
+    first_stamp: int = 0
+    duration_s: float = 0.0  # To its last packet. Zero where time cannot be sought, and it must be read in one piece.
+    promised_s: float | None = None  # The header's length, if the file's end is missing.
+    has_every_packet: bool = False  # Its index lists them, so a pause in its times is no loss.
     corners_px: list[float] | None = None  # Of its court, in source pixels, where the user gave them.
 
     @property
@@ -58,6 +64,7 @@ class Frame:
     time_s: float
     planes: np.ndarray
     quarter_turns: int
+    after_damage: str = ""  # Why the frames just before it are missing.
 
     def half_grey(self) -> np.ndarray:
         """At half size, the lesser of red and green: white and yellow stay bright, and coloured floors go dark."""
@@ -75,101 +82,83 @@ class Frame:
         return np.ascontiguousarray(np.rot90(picture, self.quarter_turns))
 
 
-def _open(path: str) -> InputContainer:
-    # The prefix keeps a colon in a name from reading as a protocol; the whitelist keeps a playlist
-    # that is named like a video from opening a connection.
-    return av.open(f"file:{path}", options={"protocol_whitelist": "file", "pattern_type": "none"})
-
-
-def probe(path: Path | str) -> Video:
-    """Decode the first frame and read the header. Raises VideoError with the cause."""
-    if Path(path).stat().st_size == 0:
-        raise VideoError("the file is empty")
+def probe(file: Place | Path) -> Video:
+    """Raises VideoError with the cause."""
+    file = LocalPlace(file) if isinstance(file, Path) else file
     try:
-        with _open(str(path)) as container:
-            if not container.streams.video:
-                raise VideoError("the file holds no video stream")
-            stream = container.streams.video[0]
-            if max(stream.width, stream.height) > MAX_SIDE_PX:
-                raise VideoError(f"{stream.width}x{stream.height} is past the limit of {MAX_SIDE_PX} px a side")
-            first = next(container.decode(stream), None)
-            if first is None or stream.time_base is None:
-                raise VideoError("no frame could be decoded")
-            if stream.duration:
-                duration_s = float(stream.duration * stream.time_base)
-            else:
-                duration_s = (container.duration or 0) / av.time_base
-            if duration_s > MAX_DURATION_S:
-                raise VideoError(f"{duration_s / 3600:.0f} hours is past the limit of {MAX_DURATION_S // 3600}")
-            turns = round(first.rotation / 90) % 4
-            size = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
-            width, height = size[::-1] if turns % 2 else size
-            if (
-                first_pts := _timestamp(container, first)
-            ) is None:  # A bare stream cannot be cut by time: it is one segment.
-                duration_s = 0
-            return Video(str(path), width, height, turns, first_pts or 0, duration_s, float(stream.guessed_rate or 25))
-    except av.FFmpegError as error:
-        raise VideoError(f"not readable as video: {error.strerror}") from error
+        size_bytes = file.entry().size_bytes or 0
+    except OSError as error:
+        raise Unreadable(f"cannot be read: {cause_of(error)}") from error
+    if size_bytes == 0:
+        raise VideoError("the file is empty")
+    if size_bytes > MAX_SIZE_BYTES:
+        raise PastLimit(f"{size_bytes / 1e9:.0f} GB is past the limit of {MAX_SIZE_BYTES / 1e9:.0f}")
+    cut_short = is_cut_short(file)
+    try:
+        video, header_s = _read_start(file, size_bytes)
+    except VideoError as error:
+        raise type(error)(f"{error}; the file is cut short" if cut_short else str(error)) from error
+    if header_s is None:
+        return replace(video, promised_s=0.0 if cut_short else None)
+
+    with _packets_from(video, header_s) as (stream, packets):
+        end_s, end_byte = 0.0, 0
+        for packet in packets:
+            end_s = max(end_s, stream.time_s(packet) + 1 / stream.fps)
+            end_byte = max(end_byte, (packet.pos or 0) + packet.size)
+    if end_s > MAX_DURATION_S:
+        raise PastLimit(f"{end_s / 3600:.1f} hours is past the limit of {MAX_DURATION_S // 3600}")
+    # A header that merely overstates the length leaves no bytes unaccounted for. A download with a blank end does.
+    unparsed_s = (size_bytes - end_byte) / max(1, end_byte) * end_s
+    missing = header_s - end_s > MISSING_END_S and (cut_short is None or unparsed_s > (header_s - end_s) / 4)
+    return replace(video, duration_s=end_s, promised_s=header_s if cut_short or missing else None)
+
+
+def _read_start(file: Place, size_bytes: int) -> tuple[Video, float | None]:
+    """And the length that the header gives, or None where time cannot be sought."""
+    with open_media(file) as container:
+        stream = Stream.of(container)
+        header = stream.video
+        if max(header.width, header.height) > MAX_SIDE_PX:
+            raise PastLimit(f"{header.width}x{header.height} is past the limit of {MAX_SIDE_PX} px a side")
+        _, first, damage = next(stream.decode(stream.packets()), (0, None, ""))
+        if first is None:
+            raise VideoError("no frame could be decoded")
+        stamp = header.start_time if damage else stream.stamp(first)
+        turns = round(first.rotation / 90) % 4
+        size_px = max(1, round(first.width * (header.sample_aspect_ratio or 1))), first.height
+        width, height = size_px[::-1] if turns % 2 else size_px
+        video = Video(
+            file, width, height, turns, stream.fps, stamp or 0, has_every_packet="mp4" in container.format.name
+        )
+        if stamp is None or stream.runs_backwards(size_bytes):
+            return video, None
+        return video, header.duration * stream.tick_s if header.duration else (container.duration or 0) / av.time_base
 
 
 def read_frames(video: Video, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Frame]:
-    """The frames with start_s <= time < end_s, in display order. Raises VideoError where damage begins."""
+    """The sound frames with start_s <= time < end_s, in display order. Raises VideoError if damage ends the file."""
     width, height = video.working_size_px[:: -1 if video.quarter_turns % 2 else 1]
     scaler = VideoReformatter()
-    try:
-        for time_s, frame in _decode_from(video, start_s):
-            if time_s >= end_s:
-                return
+    with _packets_from(video, start_s if video.duration_s else 0) as (stream, packets):
+        for time_s, frame, damage in progressive(stream.decode(packets, end_s, restamp=not video.duration_s)):
             if time_s >= start_s:
-                scaled = scaler.reformat(frame, width, height, "yuv420p", interpolation="AREA", threads=1)
-                yield Frame(time_s, scaled.to_ndarray(), video.quarter_turns)
-    except av.FFmpegError as error:
-        raise VideoError(str(error.strerror)) from error
+                hdr = frame.color_trc in (PQ, HLG)
+                layout = "rgb48le" if hdr else "yuv420p"
+                pixels = scaler.reformat(frame, width, height, layout, interpolation="AREA", threads=1).to_ndarray()
+                yield Frame(
+                    time_s, tone_mapped(pixels, frame.color_trc) if hdr else pixels, video.quarter_turns, damage
+                )
 
 
-def _decode_from(video: Video, start_s: float) -> Iterator[tuple[float, av.VideoFrame]]:
-    """Frames from at or before start_s. A seek can land late (MPEG-TS does), so back off until it does not."""
-    lead_s = 0.0
-    while True:
-        frames = _decode(video, start_s - lead_s)
-        first = next(frames, None)
-        if start_s - lead_s <= 0 or (first and first[0] <= start_s):
-            yield from [first] if first else []
-            yield from frames
-            return
-        lead_s = max(1.0, lead_s * 4)
-
-
-def _decode(video: Video, seek_s: float) -> Iterator[tuple[float, av.VideoFrame]]:
-    with _open(video.path) as container:
-        stream = container.streams.video[0]
-        stream.codec_context.thread_count = 1
-        assert stream.time_base
-        if seek_s > 0:
-            container.seek(video.first_pts + int(seek_s / stream.time_base), stream=stream)
-        time_s = None
-        for packet in container.demux(stream):
-            if packet.is_corrupt:
-                raise VideoError("a packet is cut short or corrupt")
-            for frame in packet.decode():
-                if (stamp := _timestamp(container, frame)) is None:
-                    if time_s is None and seek_s > 0:
-                        return
-                    time_s = 0.0 if time_s is None else time_s + 1 / video.header_fps
-                else:
-                    time_s = _after(time_s, float((stamp - video.first_pts) * stream.time_base))
-                yield time_s, frame
-
-
-def _timestamp(container: InputContainer, frame: av.VideoFrame) -> int | None:
-    """AVI stores no presentation times, and those that FFmpeg makes up for B-frames are out of order."""
-    return frame.dts if container.format.name == "avi" else frame.pts
-
-
-def _after(previous_s: float | None, time_s: float) -> float:
-    if previous_s is None:
-        return time_s
-    if time_s < previous_s - MAX_STAMP_JITTER_S:
-        raise VideoError("the timestamps jump backwards")
-    return max(time_s, previous_s + 1e-4)
+@contextmanager
+def _packets_from(video: Video, start_s: float) -> Iterator[tuple[Stream, Iterator[av.Packet]]]:
+    if start_s > 0:
+        with open_media(video.file) as container:
+            stream = Stream.of(container, video.first_stamp)
+            if packets := stream.packets_from(start_s):
+                yield stream, packets
+                return
+    with open_media(video.file) as container:
+        stream = Stream.of(container, video.first_stamp)
+        yield stream, stream.skip_to(start_s, stream.packets()) if start_s > 0 else stream.packets()

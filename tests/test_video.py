@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shotbook.pipeline import segments
+from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.takes import median_picture, split_takes
-from shotbook.pipeline.video import Frame, VideoError, probe, read_frames
+from shotbook.pipeline.video import Frame, probe, read_frames
 
 
 def write_ramp(path, frames=100, codec="h264", start_s=0, options=None, container_options=None, rotation=0):
@@ -46,11 +47,10 @@ def note_times(take):
         ("open_gop.mp4", {"options": {"x264-params": "open-gop=1:keyint=20:bframes=3"}}),
     ],
 )
-def test_segments_tile_the_video(tmp_path, monkeypatch, name, options):
-    monkeypatch.setattr(segments, "SEGMENT_S", 0.7)
+def test_segments_tile_the_video(tmp_path, name, options):
     video = probe(write_ramp(tmp_path / name, **options))
-    timeline, seen, losses = segments.perceive_video(video, note_times)
-    assert len(segments.cut_segments(video)) >= 6
+    timeline, seen, losses = segments.perceive_video(video, note_times, 0.7)
+    assert len(segments.cut_segments(video, 0.7)) >= 6
     assert losses == []
     assert timeline.frames.tolist() == list(range(100))
     np.testing.assert_allclose(timeline.times_s, np.arange(100) / 25, atol=1e-3)

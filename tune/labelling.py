@@ -25,7 +25,7 @@ def label_footage(files: list[Path], out: Path, blazepose: Path, pictures: int) 
     for position in track((np.arange(pictures) + 0.5) * len(files) / pictures, "Labelling"):
         path = files[int(position)]
         video = probe(path)
-        start_s = position % 1 * max(0, video.header_duration_s - FOLLOWED_S)
+        start_s = position % 1 * max(0, video.duration_s - FOLLOWED_S)
         shown = _pictures(video, start_s)
         if not shown:
             continue

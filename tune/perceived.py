@@ -10,9 +10,9 @@ from shotbook import ShotbookError
 from shotbook.models.weights import PERCEPTION, choose_weights
 from shotbook.pipeline.badminton.perceive import Perceiver
 from shotbook.pipeline.badminton.views import View, join_views
-from shotbook.pipeline.identity import fingerprint
+from shotbook.pipeline.identity import fingerprint, short_hash
+from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.segments import SegmentResult, perceive_video
-from shotbook.pipeline.store import short_hash
 from shotbook.tune.labels.groups import refuse_leak
 from shotbook.tune.labels.rallies import Clip
 from shotbook.tune.recipes.base import Sources
@@ -35,13 +35,14 @@ def perceive_clips(clips: list[Clip], sources: Sources) -> Iterator[Perceived]:
     perceiver = Perceiver(weights)
     for clip in track(clips, "Tracking"):
         assert clip.shots is not None
-        path = sources.cache / f"{short_hash(fingerprint(clip.video.path), [w.digest for w in weights.values()])}.npz"
+        key = short_hash(fingerprint(clip.video.file), [chosen.digest for chosen in weights.values()])
+        path = LocalPlace(sources.cache / f"{key}.npz")
         if not path.exists():
             timeline, seen, _ = perceive_video(clip.video, perceiver)
             SegmentResult(timeline.times_s, seen).save(path)
         result, frames = SegmentResult.load(path), clip.shots["HitFrame"].to_numpy(int)
         if frames.max(initial=0) >= len(result.times_s):
-            raise ShotbookError(f"{clip.video.path}: a HitFrame is past its {len(result.times_s)} frames")
+            raise ShotbookError(f"{clip.video.file}: a HitFrame is past its {len(result.times_s)} frames")
         for view in join_views(result.seen, clip.video.working_size_px):
             if len(frames) and view.times_s[-1] - view.times_s[0] > 1:
                 yield Perceived(clip, view, result.times_s[frames])

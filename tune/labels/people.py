@@ -13,7 +13,7 @@ import numpy as np
 from shotbook import ShotbookError
 from shotbook.models.detector import PERSON, RACKET
 from shotbook.models.skeleton import KEYPOINTS, box_around
-from shotbook.pipeline.inputs import walk
+from shotbook.pipeline.places import walk
 from shotbook.pipeline.video import probe, read_frames
 from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet
 

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from shotbook import ShotbookError
-from shotbook.pipeline.inputs import VIDEO_SUFFIXES, walk
-from shotbook.pipeline.video import Video, VideoError, probe
+from shotbook.pipeline.containers import VideoError
+from shotbook.pipeline.inputs import VIDEO_SUFFIXES
+from shotbook.pipeline.places import walk
+from shotbook.pipeline.video import Video, probe
 from shotbook.tune.labels.groups import group_of_file
 from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet
 from shotbook.tune.labels.shots import read_shots

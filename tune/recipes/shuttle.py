@@ -55,7 +55,7 @@ class CachedClip:
 
 def cache_clip(clip: Clip, cache: Path) -> CachedClip:
     assert clip.shuttle_px is not None
-    path = cache / f"{fingerprint(clip.video.path)}.grey"
+    path = cache / f"{fingerprint(clip.video.file)}.grey"
     index_path = path.with_suffix(".npy")
     if not index_path.exists():
         firsts: list[bool] = []
