@@ -13,6 +13,7 @@ from shotbook import ShotbookError
 from shotbook.pipeline.places import Place, cause_of
 
 MAX_CHUNKS = 100_000
+MXF_PARTITION = bytes.fromhex("060e2b34020501010d01020101")
 
 
 class VideoError(ShotbookError):
@@ -85,6 +86,10 @@ def is_cut_short(file: Place) -> bool | None:
             unknown = 2 ** (7 * width) - 1
             size_bytes = int.from_bytes(start[segment + 4 :][:width]) & unknown
             return None if size_bytes == unknown else segment + 4 + width + size_bytes > reader.size_bytes
+        if start.startswith(MXF_PARTITION) and len(start) > 64:
+            fields = 17 + (start[16] - 128 if start[16] > 127 else 0)  # After the key and a length of any width.
+            footer_byte = int.from_bytes(start[fields + 24 :][:8])
+            return footer_byte >= reader.size_bytes if footer_byte else None
         for sync, packet_bytes in ((0, 188), (4, 192)):  # MPEG-TS and M2TS.
             if start[sync::packet_bytes][:3] == b"GGG":
                 return reader.size_bytes % packet_bytes > 0

@@ -1,6 +1,7 @@
 """Find and decode a stream's packets from any time on, and go on after damage."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from shotbook.pipeline.containers import VideoError
 
 MAX_STAMP_JITTER_S = 0.3
 AVI_DELAY_S = 0.7  # AVI's frames are timed as they leave the decoder, which is up to 16 frames after they went in.
+AVI_CHUNK_HEADER_BYTES = 8
 ORDER_SAMPLES = 32
 
 Decoded = tuple[float, av.VideoFrame, str]  # Its time, the frame, and why those just before it are missing.
@@ -56,10 +58,22 @@ class Stream:
     def packets(self) -> Iterator[av.Packet]:
         """A container that cannot be parsed any further ends in a corrupt packet."""
         try:
-            yield from (packet for packet in self.container.demux(self.video) if packet.size)
+            packets = (packet for packet in self.container.demux(self.video) if packet.size)
+            yield from self._timed_by_index(packets) if self._is_avi else packets
         except av.FFmpegError:
-            (broken := av.Packet(1)).is_corrupt = True
-            yield broken
+            yield _corrupt_packet()
+
+    def _timed_by_index(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+        """AVI's packets are timed by counting them, so all that follow a lost one would come too early."""
+        index, lost = self.video.index_entries, 0
+        for packet in packets:
+            number = bisect_right(index, packet.pos or 0, key=lambda entry: entry.pos) - 1
+            if number >= 0 and index[number].pos + AVI_CHUNK_HEADER_BYTES == packet.pos and packet.dts is not None:
+                if index[number].timestamp - packet.dts > lost:
+                    lost = index[number].timestamp - packet.dts
+                    yield _corrupt_packet()
+                packet.dts, packet.is_keyframe = packet.dts + lost, index[number].is_keyframe
+            yield packet
 
     def packets_from(self, start_s: float) -> Iterator[av.Packet] | None:
         """From the last keyframe at or before start_s. None if only reading from the file's start would find one."""
@@ -147,3 +161,8 @@ class Stream:
                     yield str(error) if isinstance(error, VideoError) else "the picture cannot be decoded"
                     decoder.flush_buffers()
                     key_s = None
+
+
+def _corrupt_packet() -> av.Packet:
+    (packet := av.Packet(1)).is_corrupt = True
+    return packet

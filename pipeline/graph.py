@@ -55,7 +55,7 @@ class Graph:
             work += [(job, segment) for segment in cut_segments(job.video, job.segment_s)]
             if len(work) >= WAVE_SEGMENTS or job is jobs[-1]:
                 gpus = self._pools().on_gpus / PERCEIVERS_PER_GPU
-                needs = {"num_cpus": PERCEIVER_CPUS, "num_gpus": gpus, "memory": PERCEIVER_BYTES}
+                needs: dict[str, Any] = {"num_cpus": PERCEIVER_CPUS, "num_gpus": gpus, "memory": PERCEIVER_BYTES}
                 seen = self._map(_dataset(work, len(work)), Perception, (sport, weights), len(work), **needs)
                 videos = sum(segment.is_last for _, segment in work)
                 joined = self._map(seen, Joining, (sport, weights), videos, PERCEIVERS_PER_JOINER, num_cpus=JOINER_CPUS)
@@ -81,6 +81,7 @@ class Graph:
 
     def _run(self, dataset: ray.data.Dataset) -> Iterator[Any]:
         with refusing_to_starve(dataset, self.request.wait_s):
+            batch: Any
             for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
                 for job in map(from_row, batch.to_pylist()):
                     if isinstance(job, Exception):

@@ -10,7 +10,7 @@ from shotbook.pipeline.places import Place
 
 def fingerprint(file: Place) -> str:
     with reading(file) as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(opened, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def short_hash(*parts: object) -> str:

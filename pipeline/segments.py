@@ -14,7 +14,7 @@ from shotbook.pipeline.containers import Unreadable, VideoError
 from shotbook.pipeline.places import Place
 from shotbook.pipeline.sports import Seen, Timeline
 from shotbook.pipeline.takes import Take, split_takes
-from shotbook.pipeline.video import Frame, Video, read_frames
+from shotbook.pipeline.video import MAX_LATE_START_S, Frame, Video, read_frames
 
 SEGMENT_S = 12.0
 OVERLAP_S = 0.4  # Context for the networks and trackers, dropped afterwards.
@@ -90,6 +90,8 @@ def join_segments(video: Video, results: Sequence[SegmentResult]) -> tuple[Timel
     if not video.has_every_packet:
         pauses = np.flatnonzero(np.diff(times_s) > max(MAX_PAUSE_S, 3 * frame_s)) + 1
         losses = dict.fromkeys(pauses.tolist(), "the file has no frames there")
+    if len(times_s) and times_s[0] > MAX_LATE_START_S:
+        losses[0] = "the file's start is damaged"
     decoded = 0
     for result in results:
         losses |= {decoded + index: cause for index, cause in result.damage.items()}

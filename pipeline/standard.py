@@ -45,7 +45,9 @@ def _deinterlaced(frames: Iterator[Decoded]) -> Iterator[Decoded]:
 def tone_mapped(rgb48: np.ndarray, transfer: int) -> np.ndarray:
     """HDR RGB of 16 bits as standard YUV 4:2:0 planes."""
     to_light, to_bytes = _curves(transfer)
-    return cv2.cvtColor(to_bytes[cv2.transform(to_light[rgb48], BT2020_TO_709)], cv2.COLOR_RGB2YUV_I420)
+    return cv2.cvtColor(
+        np.take(to_bytes, np.asarray(cv2.transform(to_light[rgb48], BT2020_TO_709), np.uint16)), cv2.COLOR_RGB2YUV_I420
+    )
 
 
 @cache

@@ -24,6 +24,7 @@ WORKING_AREA_PX = 1280 * 720
 MAX_SIDE_PX = 8192
 MAX_DURATION_S = 24 * 3600
 MAX_SIZE_BYTES = 10**12
+MAX_LATE_START_S = 0.25  # An open GOP may begin with a few frames that cannot be shown.
 MISSING_END_S = 1.5  # A header may promise this much more than there is: sound often outlasts the picture.
 
 
@@ -95,11 +96,11 @@ def probe(file: Place | Path) -> Video:
         raise PastLimit(f"{size_bytes / 1e9:.0f} GB is past the limit of {MAX_SIZE_BYTES / 1e9:.0f}")
     cut_short = is_cut_short(file)
     try:
-        video, header_s = _read_start(file, size_bytes)
+        video, header_s, seekable = _read_start(file, size_bytes, cut_short)
     except VideoError as error:
         raise type(error)(f"{error}; the file is cut short" if cut_short else str(error)) from error
-    if header_s is None:
-        return replace(video, promised_s=0.0 if cut_short else None)
+    if not seekable:
+        return replace(video, promised_s=header_s if cut_short else None)
 
     with _packets_from(video, header_s) as (stream, packets):
         end_s, end_byte = 0.0, 0
@@ -114,8 +115,8 @@ def probe(file: Place | Path) -> Video:
     return replace(video, duration_s=end_s, promised_s=header_s if cut_short or missing else None)
 
 
-def _read_start(file: Place, size_bytes: int) -> tuple[Video, float | None]:
-    """And the length that the header gives, or None where time cannot be sought."""
+def _read_start(file: Place, size_bytes: int, cut_short: bool | None) -> tuple[Video, float, bool]:
+    """And the length that the header gives, and whether time can be sought."""
     with open_media(file) as container:
         stream = Stream.of(container)
         header = stream.video
@@ -124,16 +125,20 @@ def _read_start(file: Place, size_bytes: int) -> tuple[Video, float | None]:
         _, first, damage = next(stream.decode(stream.packets()), (0, None, ""))
         if first is None:
             raise VideoError("no frame could be decoded")
-        stamp = header.start_time if damage else stream.stamp(first)
+        stamp, indexed = stream.stamp(first), "mp4" in container.format.name
+        late_s = ((stamp or 0) - (header.start_time or 0)) * stream.tick_s
+        if damage or (indexed and late_s > MAX_LATE_START_S):  # Time counts from the first frame, sound or not.
+            stamp = header.start_time
         turns = round(first.rotation / 90) % 4
         size_px = max(1, round(first.width * (header.sample_aspect_ratio or 1))), first.height
         width, height = size_px[::-1] if turns % 2 else size_px
-        video = Video(
-            file, width, height, turns, stream.fps, stamp or 0, has_every_packet="mp4" in container.format.name
-        )
-        if stamp is None or stream.runs_backwards(size_bytes):
-            return video, None
-        return video, header.duration * stream.tick_s if header.duration else (container.duration or 0) / av.time_base
+        video = Video(file, width, height, turns, stream.fps, stamp or 0, has_every_packet=indexed)
+        header_s = header.duration * stream.tick_s if header.duration else (container.duration or 0) / av.time_base
+        if container.format.name == "avi":  # FFmpeg scales a truncated one's length down to what is left.
+            header_s = max(header_s, header.frames * stream.tick_s)
+        # Without the index at an MXF file's end, FFmpeg guesses the time at which a seek has landed.
+        guesses = container.format.name == "mxf" and cut_short is not False
+        return video, header_s, not (stamp is None or guesses or stream.runs_backwards(size_bytes))
 
 
 def read_frames(video: Video, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Frame]:

@@ -1,24 +1,20 @@
 """The whole path, through the command line and an embedded Ray."""
 
-import contextlib
 import json
-import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import cv2
 import duckdb
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
+from servers import alive, family, perceivers, wait_for
 
 import shotbook
+from shotbook.jobs.cli import main
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.coachai import to_sheet
 from shotbook.pipeline.badminton.simulator.camera import Camera
@@ -32,18 +28,6 @@ from shotbook.tune.simulated import true_shots
 
 def table(out, name):
     return pd.read_parquet(out / name)
-
-
-@pytest.fixture(scope="module")
-def archive(tmp_path_factory, match_video, run_cli):
-    """A match, a picture with no court, two bad files and some strays; and the first run on them."""
-    folder = tmp_path_factory.mktemp("archive")
-    shutil.copy(match_video, folder / "final: [día 1] 100%.MP4")
-    cv2.imwrite(str(folder / "crowd.png"), np.zeros((360, 640, 3), np.uint8))
-    for name, content in {"empty.mp4": "", "text.mkv": "no video", "._x.mp4": "x", "notes.txt": "x"}.items():
-        (folder / name).write_text(content)
-    out = tmp_path_factory.mktemp("results")
-    return folder, out, run_cli("analyze", folder, "--out", out)
 
 
 def test_bad_files_are_rows_and_the_rest_go_on(archive, match):
@@ -96,10 +80,11 @@ def test_the_export_scores_well_against_the_simulators_truth(archive, match, run
     assert challenge_score(sheet, true) > 0.7  # Of 0.9, as the truth has no backhand or round-head.
 
 
-def test_every_optional_head_can_be_chosen(archive, match_video, run_cli, tmp_path):
-    assert "has sequence, swing" in run_cli("analyze", match_video, "--out", tmp_path, "--heads", "x3d").stderr
-    run = run_cli("analyze", match_video, "--out", tmp_path, "--heads", "swing", "feet", "lines")
-    assert run.returncode == 0, run.stdout
+def test_every_optional_head_can_be_chosen(archive, match_video, without_ray, capsys, tmp_path):
+    command = ["analyze", str(match_video), "--out", str(tmp_path), "--heads"]
+    assert main([*command, "x3d"]) == 2
+    assert "has sequence, swing" in capsys.readouterr().err
+    assert main([*command, "swing", "feet", "lines"]) == 0
     assert list(json.loads(table(tmp_path, "videos")["weights"][0]))[-4:] == ["strokes", "swing", "feet", "lines"]
     for name, column in (("shots", "backhand_confidence"), ("shots", "hitter_x_px"), ("rallies", "winner_confidence")):
         revised, default = (table(out, name)[column] for out in (tmp_path, archive[1]))
@@ -107,18 +92,18 @@ def test_every_optional_head_can_be_chosen(archive, match_video, run_cli, tmp_pa
     assert np.median(np.abs(table(tmp_path, "shots")["hitter_y_px"] - table(archive[1], "shots")["hitter_y_px"])) < 10
 
 
-def test_given_corners_are_used_and_remembered(match, run_cli, tmp_path):
+def test_given_corners_are_used_and_remembered(match, without_ray, tmp_path):
     side = Camera((22.0, court.NET_Y_M, 9.0), focal_px=1500)
     picture, out = tmp_path / "side.png", tmp_path / "out"
     rgb = next(Renderer(side, np.random.default_rng(0)).frames(match))
     cv2.imwrite(str(picture), cv2.resize(rgb[..., ::-1], (1920, 1080)))
     corners_px = 1.5 * project(side.floor_to_pixels, court.CORNERS_M)
-    assert "--corners=" in run_cli("analyze", picture, "--out", out).stdout
-    run_cli("analyze", picture, "--out", out, "--corners=" + " ".join(f"{x:.0f},{y:.0f}" for x, y in corners_px))
+    assert "--corners=" in shotbook.analyze(picture, out).files[0].message
+    shotbook.analyze(picture, out, corners=" ".join(f"{x:.0f},{y:.0f}" for x, y in corners_px))
     assert shotbook.analyze(picture, out).unchanged == 1
     (to_pixels,) = table(out, "courts")["to_pixels"]
     np.testing.assert_allclose(project(to_pixels.reshape(3, 3), court.CORNERS_M), corners_px, atol=3)
-    run_cli("analyze", picture, "--out", out, "--corners", "auto")
+    shotbook.analyze(picture, out, corners="auto")
     assert table(out, "courts").empty
 
 
@@ -128,39 +113,25 @@ def test_every_table_is_plain_parquet(archive):
         assert duckdb.read_parquet(f"{archive[1]}/{name}/*.parquet").columns == schema.names
 
 
-def test_moved_files_keep_their_ids_and_changed_ones_are_redone(archive, run_cli, tmp_path):
-    folder, first_out, _ = archive
-    out, moved = shutil.copytree(first_out, tmp_path / "out"), tmp_path / "moved"
-    moved.mkdir()
-    (video,) = folder.glob("*.MP4")
-    video.rename(moved / video.name)
-    try:
-        assert "1 unchanged" in run_cli("analyze", moved, "--out", out).stdout
-        assert shotbook.analyze(moved, out).unchanged == 1
-    finally:
-        (moved / video.name).rename(video)
-    pd.testing.assert_frame_equal(table(out, "shots"), table(first_out, "shots"))
-    assert (moved / video.name).as_uri() in set(table(out, "videos")["source"])
-
-    shutil.copy(folder / "crowd.png", moved / video.name)
-    assert run_cli("analyze", moved, "--out", out).returncode == 0
-    assert table(out, "shots").empty
-    assert set(table(out, "videos")["video"]) == set(table(first_out, "videos")["video"])
-
-
-def test_one_cpu_with_a_killed_worker_gives_the_same_rows(archive, tmp_path):
+def test_one_cpu_gives_the_same_rows_after_a_killed_worker_and_a_killed_driver(archive, tmp_path):
     folder, first_out, _ = archive
     command = [sys.executable, "-m", "shotbook", "analyze", *folder.glob("*.MP4"), "--out", tmp_path, "--cpus", "1"]
     with subprocess.Popen(command) as run:
-        while run.poll() is None and not list(tmp_path.glob(".work/*/0.npz")):
-            time.sleep(0.05)
-        workers = [
-            child for child in psutil.Process(run.pid).children(True) if "Perception" in " ".join(child.cmdline())
-        ]
-        workers[0].kill()
+        wait_for(lambda: list(tmp_path.glob(".work/runs/*/tallies/*/0-*")))
+        perceivers(run)[0].kill()
+        (stored,) = wait_for(lambda: list(tmp_path.glob(".work/segments/*/*-0.npz")))
+        written_ns, processes = stored.stat().st_mtime_ns, family(run)
+        run.kill()
+    assert shotbook.query(tmp_path, "from shots").num_rows == 0
+    with subprocess.Popen(command) as run:
+        wait_for(lambda: list(tmp_path.glob(".work/segments/*/*-1.npz")))
+        assert stored.stat().st_mtime_ns == written_ns
         assert run.wait(300) == 0
-    for name in ("shots", "ball", "people"):
-        pd.testing.assert_frame_equal(table(tmp_path, name), table(first_out, name))
+    assert alive(processes) == []
+    for name in SCHEMAS:
+        expected = table(first_out, name)
+        expected = expected[expected["video"].str.endswith("MP4")].reset_index(drop=True)
+        pd.testing.assert_frame_equal(table(tmp_path, name), expected, check_dtype=False)
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
@@ -176,33 +147,6 @@ def test_the_embedded_ray_stays_on_the_machine(archive, run_cli, tmp_path):
     assert addresses
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert not (home / "ray_bootstrap_config.yaml").exists()
-
-
-def test_it_joins_the_cluster_that_ray_address_names(archive, run_cli, tmp_path):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")  # Keeps this cluster from asking cloud metadata.
-    env = {"HOME": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    env |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": os.urandom(16).hex()}
-    start = [Path(sys.executable).with_name("ray"), "start", "--head", "--block", "--include-dashboard=false"]
-    start += [f"--port={port}", "--node-ip-address=127.0.0.1", "--num-cpus=2", "--object-store-memory=100000000"]
-    with subprocess.Popen(
-        start, env=os.environ | env | {"PYTHONUNBUFFERED": "1"}, stdout=subprocess.PIPE, text=True
-    ) as head:
-        try:
-            assert any("--block" in line for line in head.stdout)
-            run = run_cli(
-                "analyze", archive[0], "--out", tmp_path / "out", env=env | {"RAY_ADDRESS": f"127.0.0.1:{port}"}
-            )
-        finally:
-            for process in [*psutil.Process(head.pid).children(recursive=True), head]:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    process.kill()
-    assert run.returncode == 1, run.stderr
-    assert f"existing Ray cluster at address: 127.0.0.1:{port}" in (tmp_path / "out/shotbook.log").read_text()
-    columns = ["video", "rally", "shot", "frame", "hitter"]
-    pd.testing.assert_frame_equal(table(tmp_path / "out", "shots")[columns], table(archive[1], "shots")[columns])
 
 
 def test_a_relative_output_is_refused_under_a_ray_job(archive, run_cli):

@@ -1,30 +1,14 @@
 """The installed package, away from the checkout."""
 
-import shutil
 import subprocess
 import sys
 import zipfile
 
 import pytest
-from conftest import ROOT
+from conftest import FOLDERS, OFFLINE, PIP, ROOT
 
 from shotbook.models.weights import MODELS
 from shotbook.pipeline.video import probe, read_frames
-
-FOLDERS = {"api": "", "jobs": "jobs/", "models": "models/", "pipeline": "pipeline/", "tune": "tune/"}
-PIP = [sys.executable, "-m", "pip", "--quiet"]
-OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    for name in FOLDERS:
-        shutil.copytree(ROOT / name, folder / "source" / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, folder / "source")
-    subprocess.run([*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, folder / "source"], check=True)
-    return next(folder.glob("*.whl"))
 
 
 def test_the_wheel_holds_every_module_and_all_weights(wheel):

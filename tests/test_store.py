@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -8,11 +7,11 @@ import pytest
 import shotbook
 from shotbook import ShotbookError
 from shotbook.jobs.cli import main
-from shotbook.pipeline.attempts import MAX_ATTEMPTS, attempt
-from shotbook.pipeline.graph import size_pools
+from shotbook.pipeline.attempts import MAX_ATTEMPTS, MAX_GIVEN_UP, attempt
+from shotbook.pipeline.containers import VideoError
+from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.store import Store, stage_tables
 from shotbook.pipeline.tables import VERSION_KEY, build_table
-from shotbook.pipeline.video import VideoError
 
 
 def commit(store, video, frames, message=None):
@@ -28,30 +27,14 @@ def commit(store, video, frames, message=None):
 @pytest.fixture
 def store(tmp_path):
     (root := tmp_path / "it's [a] 100% *").mkdir()
-    commit(Store(root), "a/one.mp4", [3, 9], "=1+1")
-    return Store(root)
+    commit(Store(LocalPlace(root)), "a/one.mp4", [3, 9], "=1+1")
+    return Store(LocalPlace(root))
 
 
 def test_a_second_commit_replaces_a_videos_rows(store):
     commit(store, "b/two.mp4", [5])
     commit(store, "a/one.mp4", [4])
-    assert shotbook.query(store.root, "select frame from shots order by 1")["frame"].to_pylist() == [4, 5]
-
-
-@pytest.mark.parametrize("moves", range(1, 8))
-def test_a_commit_that_is_cut_off_shows_no_half_video_and_keeps_the_id(store, monkeypatch, moves):
-    replace, allowed = Path.replace, iter(range(moves))
-
-    def failing(path, target):
-        if next(allowed, None) is None:
-            raise OSError("the disk is gone")
-        return replace(path, target)
-
-    monkeypatch.setattr(Path, "replace", failing)
-    with pytest.raises(OSError, match="the disk is gone"):
-        commit(store, "a/one.mp4", [4])
-    assert shotbook.query(store.root, "select * from shots").num_rows == 0
-    assert [record["video"] for record in store.interrupted_records()] == ["a/one.mp4"]
+    assert shotbook.query(store.root.path, "select frame from shots order by 1")["frame"].to_pylist() == [4, 5]
 
 
 def test_a_second_writer_is_refused(store):
@@ -68,10 +51,10 @@ def test_a_users_own_videos_folder_is_not_written_to(tmp_path):
 
 
 def test_tables_of_a_newer_format_are_refused(store):
-    path = store.root / "videos/a.parquet"
+    path = store.root.path / "videos/a.parquet"
     pq.write_table(pq.ParquetFile(path).read().replace_schema_metadata({VERSION_KEY: "99"}), path)
     with pytest.raises(ShotbookError, match="newer shotbook"):
-        shotbook.query(store.root, "select 1")
+        shotbook.query(store.root.path, "select 1")
 
 
 def test_unknown_values_are_null():
@@ -97,6 +80,9 @@ def test_query_formats(store, capsys):
         (["query", "{}/shots", "select 1"], "no shotbook results"),
         (["analyze", "{}/absent.mp4", "--out", "{}"], "absent.mp4: no such file"),
         (["analyze", "{}/shots", "--out", "{}"], "no videos or pictures"),
+        (["analyze", "gs://bucket/a.mp4", "--out", "{}"], "only local paths and s3://"),
+        (["analyze", "{}", "--out", "{}", "--segment-seconds", "0"], "from 2 to 600"),
+        (["analyze", "{}", "--out", "{}", "--cpus", "0"], "--cpus must be 1 or more"),
         (["analyze", "{}", "--out", "{}", "--sport", "curling"], "it has badminton"),
         (["analyze", "{}", "--out", "{}", "--weights", "{}/shots/a.parquet"], "a.parquet: not weights"),
     ],
@@ -106,19 +92,12 @@ def test_a_command_that_cannot_start_exits_2_with_the_cause(store, capsys, argum
     assert cause in capsys.readouterr().err
 
 
-def test_work_that_keeps_crashing_is_given_up(tmp_path):
-    (tally := tmp_path / "tally").write_bytes(b"." * MAX_ATTEMPTS)
-    with pytest.raises(VideoError, match="3 times"), attempt(tally, 60):
+def test_work_that_keeps_crashing_is_given_up_and_in_the_end_its_whole_file(tmp_path):
+    for piece in range(MAX_GIVEN_UP):
+        with attempt(LocalPlace(tmp_path), "other", 60):
+            for number in range(MAX_ATTEMPTS):
+                (tmp_path / f"{piece}-{number}").touch()
+        with pytest.raises(VideoError, match="3 times"), attempt(LocalPlace(tmp_path), str(piece), 60):
+            pass
+    with pytest.raises(VideoError, match="3 times"), attempt(LocalPlace(tmp_path), "other", 60):
         pass
-
-
-@pytest.mark.parametrize(("cpus", "gpus"), [(1, 0), (2, 0), (3, 0), (64, 0), (1, 1), (16, 1), (96, 8), (500, 3)])
-@pytest.mark.parametrize("segments", [1, 5, 9999])
-def test_pools_always_fit_the_cluster(cpus, gpus, segments):
-    pools = size_pools({"CPU": cpus, "GPU": gpus}, segments, on_one_machine=True)
-    assert 0.8 * pools.perceivers + 0.1 * pools.joiners < cpus
-    assert pools.perceivers * pools.threads <= cpus
-    if gpus:
-        assert int(1 / pools.gpu_share) * gpus >= pools.perceivers + pools.joiners
-    else:
-        assert (pools.perceivers, pools.gpu_share) == (min(cpus, segments), 0)

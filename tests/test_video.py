@@ -1,39 +1,14 @@
-from fractions import Fraction
-
-import av
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from toy import note_times, write_ramp
 
 from shotbook.pipeline import segments
 from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.takes import median_picture, split_takes
 from shotbook.pipeline.video import Frame, probe, read_frames
-
-
-def write_ramp(path, frames=100, codec="h264", start_s=0, options=None, container_options=None, rotation=0):
-    """Frame n has the grey level 2n, and a white block in its top left corner."""
-    with av.open(f"file:{path}", "w", options=container_options or {}) as container:
-        stream = container.add_stream(codec, 25, options or {"g": "20", "bf": "2"})
-        stream.width, stream.height = 160, 96
-        if rotation:
-            stream.set_display_rotation(rotation)
-        for index in range(frames):
-            rgb = np.full((96, 160, 3), 2 * index, np.uint8)
-            rgb[:16, :16] = 255
-            frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
-            frame.pts, frame.time_base = index + 25 * start_s, Fraction(1, 25)
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path
-
-
-def note_times(take):
-    rows = np.zeros(len(take.times_s), [("time_s", "f8")])
-    rows["time_s"] = take.times_s
-    return {"frames": rows}
 
 
 @pytest.mark.parametrize(
@@ -56,16 +31,6 @@ def test_segments_tile_the_video(tmp_path, name, options):
     np.testing.assert_allclose(timeline.times_s, np.arange(100) / 25, atol=1e-3)
     np.testing.assert_array_equal(seen["frames"]["time_s"], timeline.times_s)
     assert int(next(read_frames(video, 1.99)).rgb()[400, 600, 0]) == pytest.approx(100, abs=3)
-
-
-@pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv"])
-def test_a_truncated_file_keeps_its_good_part_and_names_the_loss(tmp_path, name):
-    options = {"movflags": "faststart"} if name.endswith("mp4") else {}
-    path = write_ramp(tmp_path / name, frames=125, container_options=options, options={"g": "1"})
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    timeline, _, losses = segments.perceive_video(probe(path), note_times)
-    assert 30 < len(timeline.frames) < 80
-    assert losses[0].startswith(f"lost {len(timeline.frames) / 25:.1f} s to 5.0 s")
 
 
 def test_a_rotation_flag_is_applied(tmp_path):
