@@ -32,7 +32,8 @@ def free_ports(count):
 
 def family(process):
     with contextlib.suppress(psutil.NoSuchProcess):
-        return [(root := psutil.Process(process.pid)), *root.children(recursive=True)]
+        if process.poll() is None:  # Once it has ended, its number may be another's.
+            return [(root := psutil.Process(process.pid)), *root.children(recursive=True)]
     return []
 
 
