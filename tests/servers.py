@@ -92,7 +92,7 @@ def spoiling_proxy(port, spoil):
         protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
         def relay(self):
-            body, fault = self.rfile.read(int(self.headers["Content-Length"] or 0)), spoil(self.command, self.path)
+            body, fault = b"".join(self.body()), spoil(self.command, self.path)
             if isinstance(fault, int):
                 return self.answer(fault, [("Content-Length", "0")], b"")
             with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as server:
@@ -102,6 +102,15 @@ def spoiling_proxy(port, spoil):
             headers += [] if response.getheader("Content-Length") else [("Content-Length", str(len(content)))]
             self.answer(response.status, headers, content[: len(content) // 2] if fault else content)
             self.close_connection = bool(fault)
+
+        def body(self):
+            if self.headers["Transfer-Encoding"] != "chunked":
+                yield self.rfile.read(int(self.headers["Content-Length"] or 0))
+                return
+            for line in self.rfile:
+                yield line + self.rfile.read((size := int(line, 16)) + 2)
+                if not size:
+                    return
 
         def answer(self, status, headers, content):
             self.send_response_only(status)
