@@ -44,6 +44,7 @@ available_node_types:
 # Every library, at the version that the tests use. A job brings shotbook itself.
 file_mounts:
   ~/shotbook/requirements.txt: requirements-dev.txt
+cluster_synced_files: []
 setup_commands:
   - pip install --requirement ~/shotbook/requirements.txt
 head_setup_commands:

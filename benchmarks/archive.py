@@ -1,6 +1,6 @@
 """Run `shotbook analyze` on many small files, and kill it again and again.
 
-    python benchmarks/archive.py FOLDER_OF_RALLY_CLIPS [--files 2000] [--kills 50]
+python benchmarks/archive.py FOLDER_OF_RALLY_CLIPS [--files 2000] [--kills 50]
 """
 
 import argparse

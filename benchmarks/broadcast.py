@@ -34,6 +34,10 @@ def pictures(path: Path) -> Iterator[np.ndarray]:
     return (cv2.resize(frame.rgb(), SIZE_PX) for frame in read_frames(probe(path)))
 
 
+def slowed(rgbs: Iterable[np.ndarray], times: int) -> Iterator[np.ndarray]:
+    return (rgb for rgb in rgbs for _ in range(times))
+
+
 def encode(path: Path, rgbs: Iterable[np.ndarray]) -> Piece:
     write_video(path, ((index / FPS, rgb) for index, rgb in enumerate(rgbs)), FPS)
     with av.open(path) as container:
@@ -49,7 +53,7 @@ def make_pieces(clips: list[Path], others: list[Path], folder: Path) -> dict[str
             for clip in clips[1 :: len(clips) // PIECES or 1][:PIECES]
         ],
         "replay": [
-            islice((rgb for rgb in islice(pictures(clip), 20, None) for _ in range(2 + index % 2)), 2 * most)
+            islice(slowed(islice(pictures(clip), 20, None), 2 + index % 2), 2 * most)
             for index, clip in enumerate(clips[:: len(clips) // PIECES or 1][:PIECES])
         ],
         "other": [islice(pictures(path), most) for path in others[:: len(others) // PIECES or 1][:PIECES]],

@@ -35,7 +35,7 @@ def possible_nodes() -> list[tuple[Node, float]]:
 
 
 def require_reach(workspace: Workspace, inputs: list[Place], wait_s: float) -> None:
-    check = ray.remote(_unreached).options(num_cpus=0, runtime_env={"env_vars": worker_environment()})
+    check = ray.remote(num_cpus=0, runtime_env={"env_vars": worker_environment()})(_unreached)
     answers = [
         check.options(scheduling_strategy=NodeAffinitySchedulingStrategy(name, soft=False)).remote(workspace, inputs)
         for name, node in live_nodes().items()

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import psutil
 
+RAY_HOST = "127.0.0.2"  # Ray would take 127.0.0.1 to mean the address that other machines reach.
 CREDENTIALS = {"AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": "only-for-these-tests"}
 
 
@@ -135,12 +136,11 @@ class RayCluster(contextlib.ExitStack):
     def __init__(self, python, environment):
         super().__init__()
         self.ray = [str(python), "-m", "ray.scripts.scripts"]
-        self.home = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="r", ignore_cleanup_errors=True)))
+        self.home = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="", ignore_cleanup_errors=True)))
         (self.home / "ray_bootstrap_config.yaml").write_text("{}")  # Keeps Ray from asking cloud metadata addresses.
         self.port, self.dashboard_port = free_ports(2)
         self.environment = environment | {
             "HOME": str(self.home),
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": os.urandom(16).hex(),
@@ -151,12 +151,18 @@ class RayCluster(contextlib.ExitStack):
         return self._start(cpus, "--head", f"--include-dashboard={dashboard}", "--dashboard-host=127.0.0.1", *options)
 
     def add_node(self):
-        return self._start(1, f"--address=127.0.0.1:{self.port}")
+        # Nodes that share a folder would each install a job's packages over the other's.
+        return self._start(1, f"--address={RAY_HOST}:{self.port}", f"--temp-dir={tempfile.mkdtemp('', '', self.home)}")
 
     def _start(self, cpus, *options):
-        command = [*self.ray, "start", "--block", "--node-ip-address=127.0.0.1", f"--num-cpus={cpus}", "--num-gpus=0"]
-        command += ["--object-store-memory=100000000", "--memory=4000000000", "--min-worker-port=0"]
-        command += ["--max-worker-port=0", f"--dashboard-agent-listen-port={free_ports(1)[0]}", *options]
+        command = [*self.ray, "start", "--block", f"--node-ip-address={RAY_HOST}", f"--num-cpus={cpus}"]
+        command += ["--object-store-memory=100000000", "--memory=4000000000", "--num-gpus=0"]
+        command += [
+            "--min-worker-port=0",
+            "--max-worker-port=0",
+            f"--dashboard-agent-listen-port={free_ports(1)[0]}",
+            *options,
+        ]
         environment = self.environment | {"PYTHONUNBUFFERED": "1"}
         node = self.enter_context(subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True))
         self.callback(kill, node)

@@ -14,7 +14,7 @@ import pytest
 import toy
 import yaml
 from conftest import ROOT
-from servers import CREDENTIALS, RayCluster, kill, perceivers, wait_for
+from servers import CREDENTIALS, RAY_HOST, RayCluster, kill, perceivers, wait_for
 
 import shotbook
 from shotbook import ShotbookError
@@ -80,7 +80,7 @@ def test_joining_a_cluster_that_is_too_small_cut_off_grows_and_dies(bucket, tmp_
 
         def start(out, *options):
             command = [*toy.COMMAND, "analyze", video, "--out", out, "--segment-seconds=2", *options]
-            environment = cluster.environment | CREDENTIALS | {"RAY_ADDRESS": f"127.0.0.1:{cluster.port}"}
+            environment = cluster.environment | CREDENTIALS | {"RAY_ADDRESS": f"{RAY_HOST}:{cluster.port}"}
             run = cluster.enter_context(subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True))
             cluster.callback(kill, run)
             return run
