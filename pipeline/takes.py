@@ -1,5 +1,6 @@
 """Group frames into takes: stretches from one camera with no cut."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,8 @@ COLOUR_EVERY_S = 0.06
 MAX_TAKE_S = 20.0
 MAX_TAKE_FRAMES = 2400
 CUT_SHARE = 0.06  # Of the picture, changed between two frames. Two players change about 1%.
+DRIFT_SHARE = 0.35  # Changed within DRIFT_S, in a dissolve or a pan.
+DRIFT_S = 0.5
 
 
 @dataclass
@@ -40,19 +43,37 @@ class Take:
         self.colours.append(frame)
 
 
+class _Drift:
+    """Notices when the picture starts or stops changing slowly, which two neighbouring frames do not show."""
+
+    def __init__(self) -> None:
+        self.recent: deque[tuple[float, np.ndarray]] = deque()
+        self.drifting = False
+
+    def turns(self, time_s: float, grey: np.ndarray) -> bool:
+        self.recent.append((time_s, small := grey[::8, ::8].copy()))
+        while time_s - self.recent[0][0] > DRIFT_S:
+            self.recent.popleft()
+        share = float(np.mean(cv2.absdiff(small, self.recent[0][1]) > 16))
+        was, self.drifting = self.drifting, share > DRIFT_SHARE / (2 if self.drifting else 1)
+        return was != self.drifting
+
+
 def split_takes(frames: Iterable[Frame]) -> Iterator[Take]:
-    take = Take()
+    take, drift = Take(), _Drift()
     for frame in frames:
         grey, repeat = frame.half_grey(), False
         if take.greys:
             change = cv2.absdiff(grey, take.greys[-1])
             strong = np.count_nonzero(change > 24)
-            cut = strong > CUT_SHARE * change.size
+            if cut := bool(strong > CUT_SHARE * change.size):
+                drift = _Drift()
+            cut |= drift.turns(frame.time_s, grey)
             repeat = bool(strong <= 2 and np.count_nonzero(change > 12) < 40)
             if cut or frame.time_s - take.times_s[0] > MAX_TAKE_S or len(take.times_s) == MAX_TAKE_FRAMES:
-                take.beside_cut |= bool(cut)
+                take.beside_cut |= cut
                 yield take
-                take, repeat = Take(beside_cut=bool(cut)), False
+                take, repeat = Take(beside_cut=cut), False
         take.add(frame, grey, repeat)
     if take.greys:
         yield take

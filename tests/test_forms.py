@@ -1,6 +1,7 @@
 """One rally gives the same shots, whatever form its file has."""
 
 import av
+import cv2
 import numpy as np
 import pytest
 from forms import FORMS, Form, write_form
@@ -34,8 +35,8 @@ def shots_of():
     weights = choose_weights(Sport("badminton").models(), [])
     perceiver, heads = Perceiver(weights), Heads(weights)
 
-    def run(path):
-        timeline, seen, losses = perceive_video(video := probe(path), perceiver)
+    def run(path, **options):
+        timeline, seen, losses = perceive_video(video := probe(path), perceiver, **options)
         assert losses == []
         return build_table("shots", heads(video, timeline, seen).batches.get("shots", []), {}).to_pandas()
 
@@ -64,6 +65,23 @@ def test_a_trim_by_stream_copy_counts_from_its_first_shown_frame(rally, shots_of
                 packet.pts, packet.dts, packet.stream = packet.pts - cut, packet.dts - cut, stream
                 trimmed.mux(packet)
     assert_true(shots_of(path), rally[0], late_s=0.4)
+
+
+def test_another_segment_length_gives_the_same_shots(shots_of, match, match_video):
+    usual, short = shots_of(match_video), shots_of(match_video, segment_s=2.5)
+    assert short[["rally", "shot", "hitter"]].equals(usual[["rally", "shot", "hitter"]])
+    np.testing.assert_allclose(short["frame"], usual["frame"], atol=1)
+
+
+def test_a_rally_between_dissolves_is_found(rally, shots_of, tmp_path):
+    match, picture, length_s = rally
+    close_up = cv2.resize(255 - picture(0)[300:390, 500:660], (1280, 720))
+
+    def broadcast(time_s):
+        share = np.clip(min(time_s - 2.5, 4.5 + length_s - time_s), 0, 1)
+        return cv2.addWeighted(picture(np.clip(time_s - 3.5, 0, length_s)), share, close_up, 1 - share, 0)
+
+    assert_true(shots_of(write_form(tmp_path, "dissolves", Form(), broadcast, 11.9)), match, late_s=-3.5)
 
 
 @pytest.mark.parametrize("pace", [0.25, 0.5])
