@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from shotbook.jobs.label import label
     from shotbook.jobs.query import query
     from shotbook.jobs.simulate import simulate
+    from shotbook.jobs.sweep import sweep
     from shotbook.jobs.train import train
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "list_models",
     "query",
     "simulate",
+    "sweep",
     "train",
 ]
 
@@ -35,6 +37,6 @@ class ShotbookError(Exception):
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'shotbook' has no attribute {name!r}")
-    # `shotbook.models` is the package of networks, so the twin of `shotbook models` has another name.
+    # `shotbook.models` and `shotbook.tune` are packages, so those commands' twins are `list_models` and `sweep`.
     module = "catalog" if name == "list_models" else name
     return getattr(import_module(f"shotbook.jobs.{module}"), name)

@@ -14,13 +14,14 @@ from shotbook.models.weights import choose_weights
 from shotbook.pipeline.archive import ArchiveRun, Method, Outcome, source_of
 from shotbook.pipeline.cluster import output_place, ray_session
 from shotbook.pipeline.corners import read_corners
-from shotbook.pipeline.inputs import StrPath, as_paths, as_place, as_places, find_media
+from shotbook.pipeline.inputs import StrPath, as_place, as_places, find_media
 from shotbook.pipeline.places import cause_of
 from shotbook.pipeline.pools import Request
 from shotbook.pipeline.segments import SEGMENT_S
 from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.store import Store
 from shotbook.tune.experiment import DATABASE, mlflow_run
+from shotbook.tune.registry import given_weights
 
 LOG = "shotbook.log"
 
@@ -74,13 +75,13 @@ def analyze(
     """
     started_s = time.monotonic()
     chosen_sport, request = Sport(sport), Request(cpus, gpus, 60 * wait_minutes)
-    chosen_weights = choose_weights(chosen_sport.models(heads), as_paths(weights))
+    chosen_weights = choose_weights(chosen_sport.models(heads), given_weights(weights))
     method = Method(chosen_sport, chosen_weights, segment_seconds, None if corners is None else read_corners(corners))
     roots = as_places(inputs)
     if not (files := find_media(roots, as_place(out))):
         raise ShotbookError(f"{', '.join(map(str, roots))}: no videos or pictures found")
     store = Store(output_place(out))
-    parameters = method.columns() | vars(request)
+    parameters = method.columns() | method.origins() | vars(request)
     parameters |= {"corners_px": method.corners_px, "inputs": [root.uri for root in roots], "out": store.root.uri}
     try:
         with (

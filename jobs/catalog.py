@@ -22,8 +22,8 @@ def list_models(*, download: bool = False) -> pa.Table:
         {
             "model": model,
             "digest": chosen.digest,
-            "size_mb": chosen.path.stat().st_size / 1e6,
-            "path": str(chosen.path),
+            "size_mb": len(chosen.content) / 1e6,
+            "path": chosen.origin,
         }
         for model, chosen in choose_weights(MODELS, []).items()
     ]

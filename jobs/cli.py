@@ -1,7 +1,6 @@
 """The command line. Each command imports its twin only when it runs, so that --help is instant."""
 
 import argparse
-import json
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -44,10 +43,14 @@ def _parser() -> argparse.ArgumentParser:
     out: dict[str, Any] = {"required": True, "metavar": "DIR", "help": "where the results go"}
     weights = many | {
         "metavar": "PATH",
-        "help": "weights files, or folders of them, in place of the shipped ones",
+        "help": "weights files, folders of them, or models:/ URIs, in place of the shipped ones",
     }
     heads = many | {"metavar": "NAME", "help": "optional heads: sequence, swing, feet, lines, or none"}
-    cpus: dict[str, Any] = {"type": int, "metavar": "N", "help": "CPUs for the embedded Ray (default: all)"}
+    cpus: dict[str, Any] = {
+        "type": int,
+        "metavar": "N",
+        "help": "default: all that the machine or the cluster has or can start",
+    }
 
     add = command(_demo, "Render a short match, analyse it, and write an overlay video.")
     add("--out", metavar="DIR", help="where the results go (default: shotbook-demo)")
@@ -64,8 +67,8 @@ def _parser() -> argparse.ArgumentParser:
         help="the court's far left, far right, near left and near right outer corners, where it is not found; or auto",
     )
     add("--segment-seconds", type=float, metavar="N", help="the length of one piece of work (default: 12)")
-    add("--cpus", type=int, metavar="N", help="default: all that the machine or the cluster has or can start")
-    add("--gpus", type=int, metavar="N", help="default: likewise")
+    add("--cpus", **cpus)
+    add("--gpus", **cpus)
     add("--wait-minutes", type=float, metavar="N", help="how long a cluster may give no worker (default: 20)")
 
     add = command(_query, "Run SQL on the tables.")
@@ -79,19 +82,34 @@ def _parser() -> argparse.ArgumentParser:
     add("--to", required=True, metavar="PATH")
     add("--where", metavar="SQL", help="a condition on the shots table")
 
-    add = command(_train, "Train one model.")
-    add("model", metavar="MODEL", help="one of those that `shotbook models` lists")
-    add("--data", **data)
-    add("--out", **out)
-    add("--max-minutes", type=float, metavar="N", help="fit the training schedule into this time")
-    add("--steps", type=int, metavar="N", help="default: the model's own")
-    add("--hold-out", **many, metavar="GROUP", help="venues or sets to leave out")
-    add("--scratch", action="store_true", help="start anew, not from trained weights")
-    add("--weights", **weights)
-    add("--set", **many, dest="settings", type=_setting, metavar="NAME=JSON", help="a setting of the network")
-    add("--learning-rate", type=float, metavar="RATE")
-    add("--seed", type=int, metavar="N")
-    add("--cpus", **cpus)
+    def learning(run: Callable[..., int | None], about: str, workers: str) -> Callable[..., Any]:
+        add = command(run, about)
+        add("model", metavar="MODEL", help="one of those that `shotbook models` lists")
+        add("--data", **data)
+        add("--out", **out)
+        add("--max-minutes", type=float, metavar="N", help="end in this time, with the best weights so far")
+        add("--steps", type=int, metavar="N", help="of a full training (default: the model's own)")
+        add(
+            "--validate-on",
+            **many,
+            metavar="GROUP",
+            help="venues or sets to compare weights on, or none (default: chosen)",
+        )
+        add("--hold-out", **many, metavar="GROUP", help="venues or sets to leave untouched")
+        add("--scratch", action="store_true", help="start anew, not from trained weights")
+        add("--weights", **weights)
+        add("--seed", type=int, metavar="N")
+        add("--workers", type=int, metavar="N", help=workers)
+        add("--cpus", **cpus)
+        add("--gpus", **cpus)
+        return add
+
+    add = learning(_train, "Train one model.", "data-parallel workers (default: one for each GPU, or else each node)")
+    add("--set", **many, dest="settings", type=_setting, metavar="NAME=VALUE", help="such as learning_rate=1e-3")
+
+    add = learning(_tune, "Search for one model's best settings.", "trials at once (default: a third of them)")
+    add("--trials", type=int, metavar="N", help="default: 12")
+    add("--space", metavar="FILE", help="YAML that overrides the model's search space")
 
     add = command(_evaluate, "Score a model, or a sport's whole analysis, on labelled data.")
     add("target", metavar="MODEL|SPORT")
@@ -118,8 +136,13 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _setting(text: str) -> tuple[str, Any]:
+    import yaml
+
     name, value = text.split("=", 1)
-    return name, json.loads(value)
+    try:
+        return name, yaml.safe_load(value)
+    except yaml.YAMLError as error:
+        raise ValueError from error
 
 
 def _demo(**options: Any) -> int:
@@ -149,7 +172,15 @@ def _export(**options: Any) -> None:
 
 
 def _train(settings: Sequence[tuple[str, Any]] = (), **options: Any) -> None:
-    print(f"Weights: {shotbook.train(**options, settings=dict(settings))}")
+    from shotbook.jobs.display import print_trained
+
+    print_trained(shotbook.train(**options, settings=dict(settings), progress=True))
+
+
+def _tune(**options: Any) -> None:
+    from shotbook.jobs.display import print_trained
+
+    print_trained(shotbook.sweep(**options, progress=True))
 
 
 def _evaluate(**options: Any) -> None:

@@ -16,6 +16,7 @@ from shotbook.pipeline.spreadsheets import spreadsheet_text
 if TYPE_CHECKING:
     from shotbook.jobs.analyze import Summary
     from shotbook.jobs.demo import Demo
+    from shotbook.jobs.studies import Trained
 
 MAX_CELL_CHARACTERS = 120
 MAX_LISTED_FILES = 20
@@ -87,3 +88,17 @@ def print_demo(demo: "Demo") -> None:
     print(f"\nThe simulator played {demo.true_shots} shots; {demo.matched_shots} were found within 2 frames.")
     print_summary(demo.summary)
     print(f"Overlay: {demo.overlay}")
+
+
+def print_trained(trained: "Trained") -> None:
+    print_rows(trained.ranking.drop_columns("weights"), "table")
+    if trained.beats_baseline is None:
+        print("\nNot compared with earlier weights, as no group was set aside for validation.")
+    else:
+        verdict = "Better than" if trained.beats_baseline else "NO BETTER than"
+        print(f"\n{verdict} the baseline on {_printable(', '.join(trained.validation_groups))}.")
+    if trained.baseline_saw:
+        print(_printable(f"The baseline was trained on {', '.join(trained.baseline_saw)}, which flatters it."))
+    print(f"Ranking: {trained.ranking_file}")
+    print(f"Weights: {trained.weights}{f', registered as {trained.uri}' if trained.uri else ''}")
+    print(f"Use them with: {trained.command}")

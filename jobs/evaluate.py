@@ -9,6 +9,7 @@ from shotbook.models.weights import MODELS, PERCEPTION, choose_weights
 from shotbook.pipeline.inputs import StrPath, as_paths
 from shotbook.pipeline.sports import SPORTS, Sport
 from shotbook.tune.labels.groups import in_groups
+from shotbook.tune.registry import given_weights
 from shotbook.tune.scores import Scorer
 
 
@@ -22,23 +23,28 @@ def evaluate(
 ) -> pa.Table:
     """Score a model or a sport on the labelled sets under `data`, one figure a row.
 
-    `seen_in_training` names the scored groups that the weights were trained on. A figure says
-    something about new footage only where it is `none`.
+    `seen_in_training` and `seen_in_tuning` name the scored groups that the weights were trained or validated on.
+    A figure says something about new footage only where both are `none`.
     """
     if target not in (*MODELS, *SPORTS):
         raise ShotbookError(f"cannot evaluate {target!r}; there are {', '.join([*MODELS, *SPORTS])}")
     # The models that follow perception are scored with the rest of the analysis round them.
     models = () if target in PERCEPTION else Sport(target if target in SPORTS else "badminton").models(heads)
-    chosen = choose_weights(models + (target,) * (target in MODELS), as_paths(weights))
+    chosen = choose_weights(models + (target,) * (target in MODELS), given_weights(weights))
     trained_on = {group for model in chosen.values() for group in model.groups}
+    tuned_on = {group for model in chosen.values() for group in model.tuned_on}
+
+    def among(scored: frozenset[str], names: set[str]) -> str:
+        return ", ".join(sorted(group for group in scored if in_groups(group, names))) or "none"
+
     rows = [
         {
             "figure": figure.name,
             "value": figure.value,
             "count": figure.count,
             "groups": ", ".join(sorted(figure.groups)),
-            "seen_in_training": ", ".join(sorted(name for name in figure.groups if in_groups(name, trained_on)))
-            or "none",
+            "seen_in_training": among(figure.groups, trained_on),
+            "seen_in_tuning": among(figure.groups, tuned_on),
         }
         for figure in getattr(Scorer(as_paths(data), groups, chosen), target)()
     ]

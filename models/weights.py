@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -23,11 +24,15 @@ FORMAT_VERSION = 1
 @dataclass(frozen=True)
 class Weights:
     model: str
-    path: Path
-    digest: str
+    origin: str  # A path or a URI.
     settings: dict[str, Any]  # The arguments of the network's constructor.
     groups: list[str]  # Every venue or set that these weights have been trained on.
+    tuned_on: list[str]  # And those that chose among checks or trials.
     content: bytes = field(repr=False)  # Sent to the workers, which may not have the file.
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()[:12]
 
     def load(self) -> "nn.Module":
         from safetensors.torch import load
@@ -49,29 +54,32 @@ def read_weights(path: Path) -> Weights:
         raise ShotbookError(f"{path}: not weights made by `shotbook train` ({error})") from error
     if about["format"] > FORMAT_VERSION:
         raise ShotbookError(f"{path}: these weights need a newer shotbook")
-    content = path.read_bytes()
-    digest = hashlib.sha256(content).hexdigest()[:12]
-    return Weights(about["model"], path, digest, about["settings"], about["groups"], content)
+    tuned_on = about.get("tuned_on", [])
+    return Weights(about["model"], str(path), about["settings"], about["groups"], tuned_on, path.read_bytes())
 
 
-def choose_weights(models: tuple[str, ...], given: list[Path]) -> dict[str, Weights]:
-    """For each model the last given weights, or else the shipped ones. A folder stands for the weights in it."""
-    chosen = {}
-    for path in given:
-        files = sorted(path.glob("*.safetensors")) if path.is_dir() else [path]
-        if not files:
-            raise ShotbookError(f"{path}: no .safetensors weights in this folder")
-        chosen.update({weights.model: weights for weights in map(read_weights, files)})
+def weights_at(path: Path) -> list[Weights]:
+    """A folder stands for the weights in it."""
+    if not (files := sorted(path.glob("*.safetensors")) if path.is_dir() else [path]):
+        raise ShotbookError(f"{path}: no .safetensors weights in this folder")
+    return [read_weights(file) for file in files]
+
+
+def choose_weights(models: tuple[str, ...], given: Sequence[Weights]) -> dict[str, Weights]:
+    """For each model the last given weights, or else the shipped ones."""
+    chosen = {weights.model: weights for weights in given}
     return {model: chosen.get(model) or read_weights(SHIPPED / f"{model}.safetensors") for model in models}
 
 
-def save_weights(path: Path, model: str, network: "nn.Module", settings: dict[str, Any], groups: list[str]) -> None:
-    from safetensors.torch import save_file
+def pack_weights(
+    model: str, network: "nn.Module", settings: dict[str, Any], groups: list[str], tuned_on: list[str]
+) -> Weights:
+    from safetensors.torch import save
 
     # Matrices are nearly all of the size, and lose nothing that matters in half precision.
     tensors = {
         name: (value.half() if value.ndim > 1 else value).cpu().contiguous()
         for name, value in network.state_dict().items()
     }
-    about = {"format": FORMAT_VERSION, "model": model, "settings": settings, "groups": groups}
-    save_file(tensors, path, {"shotbook": json.dumps(about)})
+    about = {"format": FORMAT_VERSION, "model": model, "settings": settings, "groups": groups, "tuned_on": tuned_on}
+    return Weights(model, "", settings, groups, tuned_on, save(tensors, {"shotbook": json.dumps(about)}))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 
 from shotbook import ShotbookError
-from shotbook.models.weights import Weights
+from shotbook.models.weights import SHIPPED, Weights
 from shotbook.pipeline.identity import new_video_id, short_hash
 from shotbook.pipeline.inputs import place_at
 from shotbook.pipeline.ledger import Ledger
@@ -52,6 +52,13 @@ class Method:
             "settings": json.dumps(settings),
             "version": version("shotbook"),
         }
+
+    def origins(self) -> Record:
+        """No part of the method: the same weights under another name give the same rows."""
+        given = {
+            model: chosen.origin for model, chosen in self.weights.items() if not chosen.origin.startswith(str(SHIPPED))
+        }
+        return {"weights_from": json.dumps(given)}
 
     def corners_for(self, earlier: Record | None) -> list[float] | None:
         return (earlier["corners_px"] if earlier else None) if self.corners_px is None else self.corners_px or None
@@ -120,6 +127,7 @@ class ArchiveRun:
             return None
         corners_px = self.method.corners_for(same)
         record = {"video": video, "fingerprint": probed.fingerprint, "corners_px": corners_px, **place, **self.columns}
+        record |= self.method.origins()
         if probed.video is None:
             record |= {"status": "failed", "message": probed.problem}
             stage_tables(workspace.staged(video), {"videos": record_table(record)})

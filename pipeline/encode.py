@@ -10,10 +10,10 @@ import numpy as np
 TICKS_PER_S = 90_000
 
 
-def write_video(path: Path, pictures: Iterable[tuple[float, np.ndarray]], fps: float) -> None:
-    """Write (time in seconds, RGB picture) pairs."""
+def write_video(path: Path, pictures: Iterable[tuple[float, np.ndarray]], fps: float, **tuning: str) -> None:
+    """Write (time in seconds, RGB picture) pairs. `tuning` has options of x264."""
     with av.open(f"file:{path}", "w") as container:
-        options = {"preset": "veryfast", "crf": "20"}
+        options = {"preset": "veryfast", "crf": "20"} | tuning
         stream = container.add_stream("h264", Fraction(fps).limit_denominator(1001), options)
         stream.codec_context.time_base = Fraction(1, TICKS_PER_S)
         for index, (time_s, rgb) in enumerate(pictures):

@@ -5,12 +5,22 @@ from collections.abc import Container
 from itertools import count
 
 from shotbook.pipeline.containers import reading
-from shotbook.pipeline.places import Place
+from shotbook.pipeline.places import Entry, Place
 
 
 def fingerprint(file: Place) -> str:
     with reading(file) as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()  # type: ignore[call-overload]
+
+
+def remembered_fingerprint(entry: Entry, memory: Place) -> str:
+    """Reading a whole archive takes long, so each answer is kept in a folder, under the file's stamp."""
+    known = memory / short_hash(entry.file.uri, entry.stamp)
+    try:
+        return known.read().decode()
+    except FileNotFoundError:
+        known.write((found := fingerprint(entry.file)).encode())
+        return found
 
 
 def short_hash(*parts: object) -> str:

@@ -50,7 +50,7 @@ def as_place(name: StrPath) -> Place:
 
 def as_places(names: StrPath | Iterable[StrPath]) -> list[Place]:
     """One place or several, each of which must exist."""
-    places = [as_place(name) for name in _each(names)]
+    places = [as_place(name) for name in each(names)]
     for place in places:
         try:
             if not place.exists():
@@ -61,10 +61,10 @@ def as_places(names: StrPath | Iterable[StrPath]) -> list[Place]:
 
 
 def as_paths(names: StrPath | Iterable[StrPath]) -> list[Path]:
-    return [Path(place.address) for place in as_places(map(local_path, _each(names)))]
+    return [Path(place.address) for place in as_places(map(local_path, each(names)))]
 
 
-def _each(names: StrPath | Iterable[StrPath]) -> Iterable[StrPath]:
+def each(names: StrPath | Iterable[StrPath]) -> Iterable[StrPath]:
     return [names] if isinstance(names, str | os.PathLike) else names
 
 

@@ -15,7 +15,7 @@ from shotbook import ShotbookError
 from shotbook.models.weights import Weights
 from shotbook.pipeline.attempts import attempt
 from shotbook.pipeline.containers import Unreadable, VideoError
-from shotbook.pipeline.identity import fingerprint
+from shotbook.pipeline.identity import fingerprint, remembered_fingerprint
 from shotbook.pipeline.places import Entry, Place, cause_of
 from shotbook.pipeline.segments import Segment, SegmentResult, cut_segments, join_segments, perceive_segment
 from shotbook.pipeline.sports import Findings, Seen, Sport
@@ -99,18 +99,10 @@ class Probing(Stage):
                     raise
                 except Exception as error:  # Its content is still wanted: rows of other content must go.
                     probed = replace(probed, problem=_describe(error))
-                return replace(probed, fingerprint=probed.fingerprint or self._fingerprint(entry))
+                known = probed.fingerprint or remembered_fingerprint(entry, self.workspace.fingerprints)
+                return replace(probed, fingerprint=known)
         except VideoError as error:
             return replace(probed, video=None, problem=str(error))
-
-    def _fingerprint(self, entry: Entry) -> str:
-        """Reading a whole archive takes long, so a run that is interrupted leaves these to the next."""
-        known = self.workspace.fingerprint(entry)
-        try:
-            return known.read().decode()
-        except FileNotFoundError:
-            known.write((found := fingerprint(entry.file)).encode())
-            return found
 
 
 def _use_one_thread() -> None:

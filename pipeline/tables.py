@@ -24,7 +24,7 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "frames": _COUNT,
         "duration_s": _REAL,
         **dict.fromkeys(("width_px", "height_px"), _COUNT),
-        **dict.fromkeys(("discipline", "weights", "settings", "version"), _TEXT),
+        **dict.fromkeys(("discipline", "weights", "weights_from", "settings", "version"), _TEXT),
         "corners_px": pa.list_(_REAL),
         "size_bytes": _COUNT,
         "stamp": _TEXT,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from shotbook import ShotbookError
 from shotbook.pipeline.identity import file_key, short_hash
-from shotbook.pipeline.places import Entry, Place, cause_of
+from shotbook.pipeline.places import Place, cause_of
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,9 @@ class Workspace:
                 "--out must be an s3:// URI or a folder that every node mounts at the same path"
             ) from error
 
-    def fingerprint(self, entry: Entry) -> Place:
-        return self.root / "fingerprints" / short_hash(entry.file.uri, entry.stamp)
+    @property
+    def fingerprints(self) -> Place:
+        return self.root / "fingerprints"
 
     def segments(self, video: str) -> Place:
         return self.root / "segments" / file_key(video)

@@ -75,11 +75,11 @@ def test_errors_and_broken_answers_change_nothing(archive_uri, bucket, s3_server
 
 
 def test_an_object_that_cannot_be_fetched_costs_only_itself(archive_uri, s3_server, tmp_path, monkeypatch):
-    with spoiling_proxy(s3_server, lambda method, path: 500 if path.endswith("final.mp4") else None) as url:
-        with monkeypatch.context() as patch:
-            patch.setenv("AWS_ENDPOINT_URL", url)
-            patch.setenv("AWS_MAX_ATTEMPTS", "2")
-            done, failed = analyze(archive_uri, tmp_path).files
+    proxy = spoiling_proxy(s3_server, lambda method, path: 500 if path.endswith("final.mp4") else None)
+    with proxy as url, monkeypatch.context() as patch:
+        patch.setenv("AWS_ENDPOINT_URL", url)
+        patch.setenv("AWS_MAX_ATTEMPTS", "2")
+        done, failed = analyze(archive_uri, tmp_path).files
     assert (done.status, failed.status, failed.message[:14]) == ("done", "failed", "cannot be read")
     assert analyze(archive_uri, tmp_path).shots == 170
 

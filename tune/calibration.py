@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import default_collate
 
 from shotbook.tune.recipes.base import Recipe, class_loss
 
@@ -20,7 +19,7 @@ def calibrate(network: Any, recipe: Recipe, device: str, rng: np.random.Generato
         return
     aside = copy.copy(recipe)
     aside.totals = recipe.calibration_totals
-    batches = [default_collate([aside.sample(rng) for _ in range(recipe.batch_size)]) for _ in range(BATCHES)]
+    batches = [aside.batch(rng) for _ in range(BATCHES)]
     batches = [{name: value.to(device) for name, value in batch.items()} for batch in batches]
     outputs = [recipe.outputs(network.eval(), batch) for batch in batches]
     for index, name in enumerate(network.classes):

@@ -6,15 +6,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
 from shotbook import ShotbookError
+from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.places import LocalPlace
 
 EXPERIMENT = "shotbook"
@@ -24,6 +25,7 @@ DATABASE = "mlflow.db"
 @dataclass(frozen=True)
 class Run:
     client: Any
+    experiment_id: str
     id: str
 
     def log(self, metrics: dict[str, float], step: int = 0) -> None:
@@ -37,31 +39,56 @@ class Run:
         with _no_cause_to_stop():
             self.client.log_artifact(self.id, str(path))
 
+    def child(self, name: str, parameters: dict[str, Any], earlier_id: str | None) -> "Run":
+        with _no_cause_to_stop():
+            return _start(
+                self.client, self.experiment_id, name, parameters, earlier_id, {"mlflow.parentRunId": self.id}
+            )
+        return replace(self, id="lost")
 
-@contextmanager
-def mlflow_run(out: Path, name: str, parameters: dict[str, Any]) -> Iterator[Run]:
-    """A run in out/mlflow.db, or on the server that MLFLOW_TRACKING_URI names."""
+    def register(self, name: str, path: Path) -> str | None:
+        """Make a file of this run the next version of a registered model, and return its URI."""
+        with _no_cause_to_stop():
+            self.client.log_artifact(self.id, str(path), folder := short_hash(path.read_bytes()))
+            source = f"{self.client.get_run(self.id).info.artifact_uri}/{folder}"
+            if not self.client.search_registered_models(f"name = '{name}'"):
+                self.client.create_registered_model(name)
+            same = [
+                found for found in self.client.search_model_versions(f"run_id = '{self.id}'") if found.source == source
+            ]
+            version = same[0] if same else self.client.create_model_version(name, source, self.id)
+            return f"models:/{name}/{version.version}"
+        return None
+
+    def end(self, status: str) -> None:
+        with _no_cause_to_stop():
+            self.client.set_terminated(self.id, status)
+
+
+def quiet_mlflow() -> Any:
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # Its own default waits four minutes.
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     import mlflow
-    from mlflow.entities import Param
-    from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
     logging.getLogger("mlflow").setLevel(logging.ERROR)
-    server = os.environ.get("MLFLOW_TRACKING_URI")
+    return mlflow
+
+
+@contextmanager
+def mlflow_run(out: Path, name: str, parameters: dict[str, Any], earlier_id: str | None = None) -> Iterator[Run]:
+    """A run in out/mlflow.db, or on the server that MLFLOW_TRACKING_URI names. It goes on from an earlier one there."""
+    mlflow, server = quiet_mlflow(), os.environ.get("MLFLOW_TRACKING_URI")
     try:
         with FileLock(out / ".mlflow.lock"):  # Two runs must not both create the database.
             client = mlflow.MlflowClient(server or _database_uri(out / DATABASE))
             if experiment := client.get_experiment_by_name(EXPERIMENT):
                 experiment_id = experiment.experiment_id
             else:
-                experiment_id = client.create_experiment(EXPERIMENT, None if server else (out / "artifacts").as_uri())
-        run = Run(client, client.create_run(experiment_id, run_name=name).info.run_id)
-        client.log_batch(
-            run.id, params=[Param(key, str(value)[:MAX_PARAM_VAL_LENGTH]) for key, value in parameters.items()]
-        )
+                experiment_id = client.create_experiment(EXPERIMENT, _artifact_folder(out, server))
+        run = _start(client, experiment_id, name, parameters, earlier_id, {})
     except Exception as error:  # MLflow passes on those of its database's and its server's libraries.
-        raise ShotbookError(f"{'MLFLOW_TRACKING_URI' if server else out / DATABASE}: {_first_line(error)}") from error
+        raise ShotbookError(f"{'MLFLOW_TRACKING_URI' if server else out / DATABASE}: {first_line(error)}") from error
     status = "FAILED"
     try:
         yield run
@@ -70,8 +97,32 @@ def mlflow_run(out: Path, name: str, parameters: dict[str, Any]) -> Iterator[Run
         status = "KILLED"
         raise
     finally:
-        with _no_cause_to_stop():
-            client.set_terminated(run.id, status)
+        run.end(status)
+
+
+def _artifact_folder(out: Path, server: str | None) -> str | None:
+    """A server has its own. MLflow's default for a bare database is the working folder, which a Ray job loses."""
+    if server and server.startswith("sqlite:///"):
+        return Path(unquote(server.removeprefix("sqlite:///"))).resolve().with_name("artifacts").as_uri()
+    return None if server else (out / "artifacts").as_uri()
+
+
+def _start(
+    client: Any, experiment_id: str, name: str, parameters: dict[str, Any], earlier_id: str | None, tags: dict[str, str]
+) -> Run:
+    from mlflow.entities import Param
+    from mlflow.exceptions import MlflowException
+    from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
+
+    if earlier_id:
+        with suppress(MlflowException):  # It was deleted, or is in another database.
+            client.update_run(earlier_id, "RUNNING")
+            return Run(client, experiment_id, earlier_id)
+    run_id = client.create_run(experiment_id, tags=tags, run_name=name).info.run_id
+    client.log_batch(
+        run_id, params=[Param(key, str(value)[:MAX_PARAM_VAL_LENGTH]) for key, value in parameters.items()]
+    )
+    return Run(client, experiment_id, run_id)
 
 
 def _database_uri(path: Path) -> str:
@@ -91,8 +142,8 @@ def _no_cause_to_stop() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        print(f"shotbook: MLflow's record of this run is incomplete: {_first_line(error)}", file=sys.stderr)
+        print(f"shotbook: MLflow's record of this run is incomplete: {first_line(error)}", file=sys.stderr)
 
 
-def _first_line(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]

@@ -1,127 +1,138 @@
-"""The one training loop, on Ray Train."""
+"""The one training loop. It runs in Ray Train's workers, and in Ray Tune's trials."""
 
+import copy
 import math
-import tempfile
+import pickle
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Generator
+from contextlib import closing
 from typing import Any
 
 import cv2
 import numpy as np
-import ray
-import ray.train
 import torch
-from ray.train.torch import TorchTrainer
-from ray.util.queue import Queue
-from torch.utils.data import default_collate
+from torch import distributed, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from shotbook import ShotbookError
 from shotbook.models.device import Device, best_device
-from shotbook.models.weights import Weights, build_network, save_weights
+from shotbook.models.weights import build_network, pack_weights
 from shotbook.tune.calibration import calibrate
+from shotbook.tune.feed import feed
 from shotbook.tune.optimiser import Optimiser
-from shotbook.tune.recipes.base import Recipe
+from shotbook.tune.recipes.base import Batch, Recipe
+from shotbook.tune.slots import Slots
+from shotbook.tune.trial import Plan, Report, Trial
+from shotbook.tune.validation import Validation
 
-REPORT_EVERY_S = 30
-
-
-@dataclass(frozen=True)
-class Plan:
-    model: str
-    settings: dict[str, Any]
-    start: Weights | None
-    groups: list[str]
-    steps: int
-    max_minutes: float | None
-    learning_rate: float
-    seed: int
+SAVE_EVERY_S = 20
+MIN_WORKER_BATCH = 8  # Batch norms need this many, so with many workers the whole batch grows.
 
 
-def fit(plan: Plan, recipe: Recipe, folder: Path, on_report: Callable[[dict[str, float]], None]) -> Path:
-    """Train on the connected Ray and return the last checkpoint's weights. on_report runs in this process."""
-    resources = ray.cluster_resources()
-    node_cpus = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
-    reports = Queue(actor_options={"num_cpus": 0})
-    trainer = TorchTrainer(
-        _train,
-        train_loop_config={
-            "plan": plan,
-            "recipe": ray.put(recipe),
-            "reports": reports,
-            "threads": int(node_cpus),
-        },
-        scaling_config=ray.train.ScalingConfig(
-            num_workers=1, use_gpu="GPU" in resources, resources_per_worker={"CPU": 0.4}
-        ),
-        run_config=ray.train.RunConfig(
-            name=folder.name,
-            storage_path=str(folder.parent),
-            checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
-        ),
-    )
+class _Objective(nn.Module):
+    """The recipe's loss as a forward pass, which is what DistributedDataParallel follows."""
 
-    def relay() -> None:
-        while (report := reports.get()) is not None:
-            on_report(report)
+    def __init__(self, network: nn.Module, recipe: Recipe) -> None:
+        super().__init__()
+        self.network, self.recipe = network, recipe
 
-    with ThreadPoolExecutor(1) as pool:
-        relaying = pool.submit(relay)
-        try:
-            result = trainer.fit()
-        except ray.train.TrainingFailedError as error:
-            raise ShotbookError(f"training {plan.model} failed: {error}") from error
-        finally:
-            reports.put(None)
-        relaying.result()
-    assert result.checkpoint
-    return Path(result.checkpoint.path) / f"{plan.model}.safetensors"
+    def forward(self, batch: Batch) -> torch.Tensor:
+        return self.recipe.loss(self.network, batch)
 
 
-def _train(config: dict[str, Any]) -> None:
-    plan: Plan = config["plan"]
-    recipe: Recipe = ray.get(config["recipe"])
-    device = best_device()
-    if device.name == "cuda" and torch.cuda.is_bf16_supported():
-        device = Device("cuda", torch.bfloat16)
-    elif device.dtype == torch.float16:  # Its gradients underflow.
-        device = Device(device.name, torch.float32)
-    torch.manual_seed(plan.seed)
-    rng = np.random.default_rng(plan.seed)
-    network = plan.start.load() if plan.start else build_network(plan.model, plan.settings)
-    if not plan.start:
-        recipe.initialise(network)
-    device.hold(network).train()
-    recipe.frozen(network).eval().requires_grad_(False)
-    torch.set_num_threads(config["threads"])
-    torch.set_flush_denormal(True)
-    cv2.setNumThreads(1)
-    optimiser = Optimiser(network, plan.learning_rate)
+class Loop:
+    def __init__(self, plan: Plan, trial: Trial, slots: Slots) -> None:
+        self.plan, self.trial, self.slots, self.device = plan, trial, slots, _training_device()
+        self.rank, self.world = (distributed.get_rank(), distributed.get_world_size()) if _parallel() else (0, 1)
+        training, self.validation = pickle.loads(plan.recipes.read_bytes())
+        chosen = trial.read("settings")
+        self.knobs = {name: chosen[name] for name in training.knobs()}
+        share = math.ceil(chosen["batch_size"] / self.world)
+        self.knobs["batch_size"] = min(chosen["batch_size"], max(MIN_WORKER_BATCH, share))
+        self.recipe: Recipe = training.tuned(self.knobs)
+        self.settings = plan.start.settings if plan.start else {name: chosen[name] for name in training.settings}
 
-    started_s = reported_s = time.monotonic()
-    limit_s = plan.max_minutes * 60 if plan.max_minutes else math.inf
-    step, progress, waited_s, losses = 0, 0.0, 0.0, []
-    while progress < 1:
-        waited_s -= time.monotonic()
-        batch = default_collate([recipe.sample(rng) for _ in range(recipe.batch_size)])
-        waited_s += time.monotonic()
-        with device.autocast():
-            loss = recipe.loss(network, {name: value.to(device.name) for name, value in batch.items()})
-        loss.backward()
-        optimiser.step(progress)
-        losses.append(loss.item())
-        step, now_s = step + 1, time.monotonic()
-        # The schedule follows whichever limit comes first, so a run that is cut short still cools down.
-        progress = min(1.0, max(step / plan.steps, (now_s - started_s) / limit_s))
+        torch.manual_seed(plan.seed)
+        self.network = plan.start.load() if plan.start else build_network(plan.model, self.settings)
+        state = trial.load_state(self.device.name)
+        if not (plan.start or state):
+            self.recipe.initialise(self.network)
+        self.device.hold(self.network).train()
+        self.recipe.frozen(self.network).eval().requires_grad_(False)
+        torch.set_num_threads(slots.threads)  # Not sooner, as importing Ultralytics changes it.
+        torch.set_flush_denormal(True)
+        cv2.setNumThreads(1)
+        self.optimiser = Optimiser(self.network, self.recipe.learning_rate, self.recipe.weight_decay)
+        # Checks see a running average. Without it, a check before the rate has cooled would favour low rates.
+        self.average = AveragedModel(self.network, multi_avg_fn=_blend, use_buffers=True)
+        self.parts: list[Any] = [self.network, self.average, *self.optimiser.parts]
+        self.reports: list[Report] = state["reports"] if state else []
+        for part, saved in zip(self.parts, state["parts"] if state else []):
+            part.load_state_dict(saved)
+
+    def run(self) -> Generator[Report]:
+        """Train from where the trial stands, and yield the report of each check."""
+        plan, last = self.plan, self.reports[-1] if self.reports else {"step": 0, "progress": 0.0, "spent_s": 0.0}
+        step, progress, started_s = int(last["step"]), last["progress"], time.monotonic() - last["spent_s"]
         if progress == 1:
-            calibrate(network, recipe, device.name, rng)
-        if progress == 1 or now_s - reported_s > REPORT_EVERY_S:
-            report = {"step": step, "progress": progress, "loss": float(np.mean(losses))}
-            report["data_share"] = waited_s / (now_s - started_s)
-            config["reports"].put(report)
-            with tempfile.TemporaryDirectory() as folder:
-                save_weights(Path(folder, f"{plan.model}.safetensors"), plan.model, network, plan.settings, plan.groups)
-                ray.train.report(report, ray.train.Checkpoint.from_directory(folder))
-            reported_s, losses = now_s, []
+            return
+        objective: nn.Module = _Objective(self.network, self.recipe)
+        if _parallel():
+            objective = nn.parallel.DistributedDataParallel(objective, find_unused_parameters=True)
+        with closing(feed(plan.recipes, self.knobs, [plan.seed, step, self.rank], self.slots.samplers)) as batches:
+            batch, saved_s, waited_s, losses = next(batches), time.monotonic(), 0.0, []
+            while progress < 1:
+                with self.device.autocast():
+                    loss = objective({name: value.to(self.device.name) for name, value in batch.items()})
+                loss.backward()
+                self.optimiser.step(progress)
+                self.average.update_parameters(self.network)
+                losses.append(loss.item())
+                step, asked_s = step + 1, time.monotonic()
+                batch = next(batches)
+                waited_s += (now_s := time.monotonic()) - asked_s
+                # The schedule follows whichever limit comes first, so a run that is cut short still cools down.
+                reached = max(progress, step / plan.steps, (now_s - started_s) / (plan.limit_s or math.inf))
+                before, progress = progress, self._agreed(min(1.0, reached))
+                passed = [number for number, share in enumerate(plan.checks, 1) if before < share <= progress]
+                if self.rank == 0 and (passed or now_s - saved_s > SAVE_EVERY_S):
+                    report = {"step": step, "progress": progress, "loss": float(np.mean(losses))}
+                    report["data_wait_share"] = waited_s / (now_s - saved_s)
+                    report |= {"check": passed[-1], **self._check(report)} if passed else {}
+                    self.reports.append(report | {"spent_s": time.monotonic() - started_s})
+                    self.trial.save_state(
+                        {"parts": [part.state_dict() for part in self.parts], "reports": self.reports}
+                    )
+                    if passed:
+                        yield report
+                    saved_s, waited_s, losses = time.monotonic(), 0.0, []
+
+    def _agreed(self, progress: float) -> float:
+        """The first worker's, as clocks differ."""
+        if _parallel():
+            distributed.broadcast(shared := torch.tensor(progress, dtype=torch.float64, device=self.device.name), 0)
+            return shared.item()
+        return progress
+
+    def _check(self, report: Report) -> dict[str, float]:
+        plan, network = self.plan, copy.deepcopy(self.average.module)
+        calibrate(network, self.recipe, self.device.name, np.random.default_rng(plan.seed))
+        weights = pack_weights(plan.model, network, self.settings, plan.groups, plan.tuned_on)
+        validation = self.validation.validate(weights, best_device()) if self.validation else Validation({})
+        self.trial.save_check(report, weights, validation)
+        return {f"validation_{name}": value for name, value in validation.figures.items()}
+
+
+def _parallel() -> bool:
+    return distributed.is_initialized() and distributed.get_world_size() > 1
+
+
+def _training_device() -> Device:
+    device = best_device()
+    if device.name == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return Device("cuda", torch.bfloat16)
+    return Device(device.name, torch.float32) if device.dtype == torch.float16 else device  # Its gradients underflow.
+
+
+def _blend(averages: Any, currents: Any, count: Any) -> None:
+    """Its memory is about the last tenth of the steps so far."""
+    get_ema_multi_avg_fn(float((1 + count) / (10 + count)))(averages, currents, count)

@@ -9,6 +9,7 @@ from shotbook.pipeline.geometry import box_iou
 
 SHUTTLE_TOLERANCE_PX = 10
 HIT_TOLERANCE_FRAMES = 2
+SURE_SCORE = 0.35  # A box that scores less does not count as found.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,14 @@ class Counts:
     @property
     def f1(self) -> float | None:
         return 2 * self.matched / (self.found + self.true) if self.found + self.true else None
+
+    def figures(self) -> dict[str, float]:
+        return {
+            "f1": self.f1 or 0.0,
+            "precision": self.precision or 0.0,
+            "recall": self.recall or 0.0,
+            "labels": self.true,
+        }
 
 
 def point_counts(found_px: np.ndarray, true_px: np.ndarray) -> Counts:

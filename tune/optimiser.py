@@ -5,12 +5,11 @@ from torch import nn
 
 WARM_UP = 0.04
 DECAY_FROM = 0.3
-WEIGHT_DECAY = 0.05
 MIN_MUON_SIDE = 16
 
 
 class Optimiser:
-    def __init__(self, network: nn.Module, learning_rate: float) -> None:
+    def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float) -> None:
         self.learning_rate = learning_rate
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         # torch's Muon takes matrices alone, so it is given each kernel as a matrix that shares its memory.
@@ -21,7 +20,7 @@ class Optimiser:
         }
         others = [parameter for parameter in self.parameters if parameter not in self.matrices]
         self.parts = [
-            torch.optim.Muon(list(self.matrices.values()), weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.Muon(list(self.matrices.values()), weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(others, weight_decay=0, fused=True),
         ]
 

@@ -26,14 +26,14 @@ from shotbook.pipeline.tables import build_table
 from shotbook.pipeline.takes import median_picture
 from shotbook.tune.figures import Figure, Grouped, groups_of
 from shotbook.tune.labels.groups import in_groups
-from shotbook.tune.labels.people import Picture, find_pictures
+from shotbook.tune.labels.people import find_pictures
+from shotbook.tune.labels.pictures import Picture
 from shotbook.tune.labels.rallies import Clip, find_clips
 from shotbook.tune.labels.shots import hit_rows
 from shotbook.tune.labels.tracks import find_tracked_rallies
-from shotbook.tune.metrics import Counts, box_counts, hit_counts, point_counts
+from shotbook.tune.metrics import SURE_SCORE, Counts, box_counts, hit_counts, point_counts
 from shotbook.tune.shot_scores import track_figures, video_figures
 
-DETECTION_SCORE = 0.35
 DETECTED_HEIGHT_PX = 70
 POSE_TOLERANCE = 0.05  # Of the longer side of the person's box.
 
@@ -118,7 +118,7 @@ class Scorer:
                 # In analysis the court sets the scale. Here the tallest labelled person does.
                 scale = min(1.0, DETECTED_HEIGHT_PX / (true[:, 3] - true[:, 1]).max(initial=1) * 1.3)
                 found = find([rgb], np.array([0, 0, *rgb.shape[1::-1]]), scale)[0]
-                found = found[found[:, 4] > DETECTION_SCORE]
+                found = found[found[:, 4] > SURE_SCORE]
                 for kind in np.union1d(true[:, 4], [detector.PERSON]).astype(int):
                     counts = box_counts(found[found[:, 5] == kind], true[true[:, 4] == kind])
                     scored.setdefault((_suffix(picture), kind), []).append((picture, counts))

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from shotbook import ShotbookError
 from shotbook.models.weights import Weights
-from shotbook.tune.labels.sheets import read_sheet
+from shotbook.tune.labels.sheets import read_sheet, refuse_rows
 
 SIMULATED = "simulated"
+# These say nothing of where the footage is from. A set's own train and val folders often share matches.
+PLAIN_FOLDERS = frozenset(("video", "videos", "rally_video", "images", "train", "val", "valid", "test", "annotations"))
 # ShuttleSet names its matches by event.
 VENUE_OF_EVENT = {
     "thailand_open": "Bangkok",
@@ -37,18 +39,28 @@ def venue_of_match(name: str) -> str:
     return next((venue for event, venue in VENUE_OF_EVENT.items() if event in name.lower()), name)
 
 
-@cache
 def _venues(folder: Path) -> dict[str, str]:
-    if not (folder / "clips.csv").exists():
-        return {}
-    sheet = read_sheet(folder / "clips.csv", text=["clip", "venue"])
-    return dict(zip(sheet["clip"], sheet["venue"]))
+    path = folder / "clips.csv"
+    return _read_venues(path, path.stat().st_mtime_ns) if path.exists() else {}
+
+
+@cache
+def _read_venues(path: Path, _modified_ns: int) -> dict[str, str]:
+    sheet = read_sheet(path, text=["clip", "venue"])
+    for name in sheet:
+        refuse_rows(path, sheet[name], sheet[name].isna(), "and each line needs both a clip and its venue")
+    spellings: dict[str, str] = {}
+    return {clip.casefold(): spellings.setdefault(venue.casefold(), venue) for clip, venue in sheet.to_numpy()}
 
 
 def group_of_file(path: Path) -> str:
-    """The file's venue in the `clips.csv` beside it, or else its set: the folder, or its parent, with a README."""
-    folder = next((folder for folder in path.parents[:2] if (folder / "README.md").exists()), path.parent)
-    return _venues(path.parent).get(path.stem, folder.name)
+    """The file's venue in a `clips.csv` beside it, or else its set: the folder, or its parent, with a README."""
+    depth = next((depth for depth, folder in enumerate(path.parents) if folder.name.casefold() not in PLAIN_FOLDERS), 0)
+    for venues in map(_venues, path.parents[: depth + 1]):
+        if venue := venues.get(path.stem.casefold()) or venues.get(path.name.casefold()):
+            return venue
+    folders = path.parents[depth : depth + 2]
+    return next((folder for folder in folders if (folder / "README.md").exists()), folders[0]).name
 
 
 def in_groups(group: str, names: Iterable[str]) -> bool:
@@ -60,6 +72,6 @@ def in_groups(group: str, names: Iterable[str]) -> bool:
 def refuse_leak(weights: Weights, hold_out: Sequence[str]) -> None:
     if seen := [group for group in weights.groups if in_groups(group, hold_out)]:
         raise ShotbookError(
-            f"{weights.path}: trained on {', '.join(seen)}, which is held out; "
+            f"{weights.origin}: trained on {', '.join(seen)}, which is held out; "
             "train with --scratch, or give --weights that have not seen it"
         )

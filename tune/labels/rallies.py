@@ -1,6 +1,9 @@
 """Badminton clips with labels beside them: `NAME_ball.csv`, `NAME_S2.csv` and `court_corners.csv`."""
 
+import math
+from collections import ChainMap
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +15,13 @@ from shotbook.pipeline.inputs import VIDEO_SUFFIXES
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.video import Video, probe
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet
+from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet, refuse_rows
 from shotbook.tune.labels.shots import read_shots
 
 CORNER_COLUMNS = [f"{end}_{side}_{axis}" for end in ("far", "near") for side in ("left", "right") for axis in "xy"]
+SHEET_FOLDERS = ("csv", "ball_trajectory", "labels")
+RATE_SLACK = 1.05  # A variable rate may be above the header's.
+PLACE_SLACK = 0.02
 
 
 @dataclass(frozen=True)
@@ -30,33 +36,66 @@ class Clip:
 
 
 def find_clips(roots: list[Path]) -> list[Clip]:
-    clips = []
+    clips, listing = [], cache(_sheets_in)
     for path in walk(roots):
-        ball, shots = (path.with_name(f"{path.stem}_{kind}.csv") for kind in ("ball", "S2"))
-        if path.suffix.lower() in VIDEO_SUFFIXES and (ball.exists() or shots.exists()):
-            try:
-                video = probe(path)
-            except VideoError as error:
-                raise ShotbookError(f"{path}: {error}") from error
-            shuttle_px = read_shuttle(ball, (video.width_px, video.height_px)) if ball.exists() else None
-            sheet = read_shots(shots) if shots.exists() else None
+        if path.suffix.lower() not in VIDEO_SUFFIXES:
+            continue
+        # TrackNet's own sets keep `video/` beside `csv/` or `ball_trajectory/`.
+        beside = SHEET_FOLDERS if path.parent.name.casefold() in ("video", "videos", "rally_video") else ()
+        sheets = ChainMap(*map(listing, (path.parent, *map(path.parent.with_name, beside))))
+        ball, shots = (sheets.get(f"{path.stem}_{kind}.csv".casefold()) for kind in ("ball", "S2"))
+        if ball or shots:
+            video = probe_labelled(path)
+            frames = round(video.duration_s * video.header_fps * RATE_SLACK) + 2 if video.duration_s else math.inf
+            shuttle_px = read_shuttle(ball, (video.width_px, video.height_px), frames) if ball else None
+            sheet = None
+            if shots:
+                _require_frames(shots, (sheet := read_shots(shots))["HitFrame"], frames)
             clips.append(Clip(video, group_of_file(path), shuttle_px, sheet, _corners(path)))
     return clips
 
 
-def read_shuttle(path: Path, size_px: tuple[int, int]) -> pd.DataFrame:
+def _sheets_in(folder: Path) -> dict[str, Path]:
+    return {path.name.casefold(): path for path in folder.glob("*.[cC][sS][vV]")}
+
+
+def probe_labelled(path: Path) -> Video:
+    try:
+        return probe(path)
+    except VideoError as error:
+        raise ShotbookError(f"{path}: {error}") from error
+
+
+def _require_frames(path: Path, column: pd.Series, frames: float) -> None:
+    refuse_rows(path, column, (column % 1 != 0) | (column < 0), "not a frame's number")
+    refuse_rows(path, column, column >= frames, "past the end of the video")
+    refuse_rows(path, column, column.duplicated(), "as on another line")
+
+
+def read_shuttle(path: Path, size_px: tuple[int, int], frames: float = math.inf) -> pd.DataFrame:
     """TrackNet's CSV: `Visibility` with pixels, or `Ball` with fractions of the picture."""
     try:
-        sheet, scale = read_sheet(path, numbers=["Frame", "Visibility", "X", "Y"]), (1, 1)
-    except MissingColumnsError:
-        sheet, scale = read_sheet(path, numbers=["Frame", "Ball", "X", "Y"]), size_px
-    frame, seen, x, y = sheet.dropna(subset="Frame").to_numpy(float).T
-    if len(set(frame)) < len(frame):
-        raise ShotbookError(f"{path}: frame {frame[pd.Index(frame).duplicated()][0]:.0f} has two rows")
-    if (placeless := (seen > 0) & ~np.isfinite(x + y)).any():
-        raise ShotbookError(f"{path}: frame {frame[placeless][0]:.0f} is marked as visible, but lacks X or Y")
-    points = np.where(seen[:, None] > 0, np.c_[x, y] * scale, np.nan)
-    return pd.DataFrame(points, frame.astype(int), ["x", "y"]).sort_index()
+        sheet, limits = read_sheet(path, numbers=["Frame", "Visibility", "X", "Y"]), size_px
+    except MissingColumnsError as error:
+        try:
+            sheet, limits = read_sheet(path, numbers=["Frame", "Ball", "X", "Y"]), (1, 1)
+        except MissingColumnsError:
+            raise ShotbookError(f"{error}, or Frame, Ball, X, Y") from None
+    _require_frames(path, sheet["Frame"], frames)
+    # TrackNet's tennis sets grade a ball that can be placed from 1 to 3.
+    refuse_rows(path, flags := sheet.iloc[:, 1], ~flags.isin(range(4)), "not 0 or 1")
+    points = sheet[["X", "Y"]].where(seen := flags > 0)
+    for axis, limit in zip("XY", limits):
+        refuse_rows(path, points[axis], seen & points[axis].isna(), "but the shuttle is marked as visible")
+        outside = (points[axis] / limit - 0.5).abs() > 0.5 + PLACE_SLACK
+        refuse_rows(path, points[axis], outside, f"outside the picture, which is from 0 to {limit}")
+    if limits != (1, 1):
+        refuse_rows(
+            path, points["X"], seen & (points.max(axis=None) <= 1), "a fraction, where Visibility goes with pixels"
+        )
+    return pd.DataFrame(
+        points.to_numpy(float) * np.divide(size_px, limits), sheet["Frame"].to_numpy(int), ["x", "y"]
+    ).sort_index()
 
 
 def _corners(video_path: Path) -> np.ndarray | None:
@@ -64,5 +103,7 @@ def _corners(video_path: Path) -> np.ndarray | None:
     if not path.exists():
         return None
     sheet = read_sheet(path, text=["clip"], numbers=CORNER_COLUMNS)
+    for name in CORNER_COLUMNS:
+        refuse_rows(path, sheet[name], sheet[name].isna(), "and a court needs all four corners")
     rows = sheet[sheet["clip"] == video_path.stem]
     return rows[CORNER_COLUMNS].to_numpy(float)[0].reshape(4, 2) if len(rows) else None

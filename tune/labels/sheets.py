@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from shotbook import ShotbookError
@@ -20,7 +21,7 @@ def read_sheet(
 ) -> pd.DataFrame:
     """The named columns of a CSV file, whatever its separator, letter case, empty rows or title lines.
 
-    An optional column that is not there comes back empty.
+    An optional column that is not there comes back empty. The index is the line in the file.
     """
     wanted = {name.casefold(): name for name in (*text, *numbers)}
     needed = [name for name in wanted.values() if name not in optional]
@@ -42,11 +43,18 @@ def read_sheet(
     sheet = sheet.rename(columns=lambda name: wanted.get(name.strip().casefold()))
     sheet = sheet.assign(**{name: "" for name in optional if name not in sheet})[list(wanted.values())]
     sheet = sheet.apply(lambda column: column.str.strip()).replace("", None).dropna(how="all")
+    sheet.index += header + 2
     for name in numbers:
         cells = sheet[name] if separator == "," else sheet[name].str.replace(",", ".")
         values = pd.to_numeric(cells, errors="coerce")
-        if (wrong := values.isna() & cells.notna()).any():
-            row = wrong.idxmax()
-            raise ShotbookError(f"{path}, line {header + row + 2}: {name} is {sheet[name][row]!r}, not a number")
+        refuse_rows(path, sheet[name], ~np.isfinite(values) & cells.notna(), "not a number")
         sheet[name] = values
-    return sheet.reset_index(drop=True)
+    return sheet
+
+
+def refuse_rows(path: Path, column: pd.Series, wrong: pd.Series, cause: str) -> None:
+    """Name the first of a sheet's lines that is wrong."""
+    if wrong.any():
+        value = column[line := wrong.idxmax()]
+        shown = "empty" if pd.isna(value) or value == "" else repr(value) if isinstance(value, str) else f"{value:g}"
+        raise ShotbookError(f"{path}, line {line}: {column.name} is {shown}, {cause}")

@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shotbook import ShotbookError
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.coachai import FLAG_COLUMNS, NUMBER_COLUMNS, PLACE_COLUMNS
 from shotbook.pipeline.badminton.names import FLAGS, PLACES, SUBTYPE_IS, SUBTYPES, TYPES
 from shotbook.pipeline.geometry import project
 from shotbook.tune.labels.groups import venue_of_match
-from shotbook.tune.labels.sheets import read_sheet
+from shotbook.tune.labels.sheets import read_sheet, refuse_rows
 
 # `subtypes` are those that the label allows: one, the few of a type, or all. NaN is unlabelled.
 STROKE = np.dtype([("subtypes", "?", len(SUBTYPES)), ("flags", "f4", len(FLAGS)), ("places_m", "f4", (len(PLACES), 2))])
@@ -43,15 +42,14 @@ def read_shots(path: Path, key: str | None = None) -> pd.DataFrame:
     sheet = read_sheet(path, numbers=["HitFrame", *NUMBER_COLUMNS], text=text, optional=["Winner", *NUMBER_COLUMNS])
     sheet[["Hitter", "Winner"]] = sheet[["Hitter", "Winner"]].fillna("").apply(lambda column: column.str.upper())
     sheet["side"] = sheet["Hitter"].map({"A": 0, "B": 1})
-    if len(wrong := sheet[sheet["side"].isna() | sheet["HitFrame"].isna()]):
-        raise ShotbookError(f"{path}: shot {wrong.index[0] + 1} needs a HitFrame, and A or B as its Hitter")
+    refuse_rows(path, sheet["Hitter"], sheet["side"].isna(), "not A or B")
+    refuse_rows(path, sheet["HitFrame"], sheet["HitFrame"] % 1 != 0, "not a frame's number")
     codes = dict.fromkeys(FLAG_COLUMNS.values(), (1, 2)) | {
         "BallType": range(1, len(TYPES) + 1),
         "Winner": [*"ABX", ""],
     }
     for name, allowed in codes.items():
-        if len(wrong := sheet[name][sheet[name].notna() & ~sheet[name].isin(allowed)]):
-            raise ShotbookError(f"{path}: shot {wrong.index[0] + 1} has {name} {wrong.iloc[0]}, which is no such code")
+        refuse_rows(path, sheet[name], sheet[name].notna() & ~sheet[name].isin(allowed), "which is no such code")
     return sheet.sort_values("HitFrame", kind="stable")
 
 

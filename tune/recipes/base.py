@@ -1,25 +1,31 @@
 """What the training loop needs to know of a model."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from torch import nn
+from torch.utils.data import default_collate
 
-from shotbook import ShotbookError
+from shotbook.models.device import Device
+from shotbook.models.weights import Weights
+from shotbook.pipeline.identity import remembered_fingerprint
+from shotbook.pipeline.places import LocalPlace
 from shotbook.tune.figures import Grouped
 from shotbook.tune.labels.groups import SIMULATED, in_groups
+from shotbook.tune.space import Space
+from shotbook.tune.validation import Validation, confusion_csv
 
 CALIBRATION_ONE_IN = 12
+VALIDATION_BATCHES = 24
 
 Batch = dict[str, torch.Tensor]
-
-Item = TypeVar("Item", bound=Grouped)
 
 
 @dataclass(frozen=True)
@@ -27,24 +33,36 @@ class Sources:
     roots: list[Path]
     hold_out: Sequence[str]
     cache: Path
-    weights: list[Path]  # Of other models, for recipes that learn from their output.
+    weights: list[Weights]  # Some recipes learn from other models' output.
+
+    def fingerprint(self, path: Path | str) -> str:
+        return remembered_fingerprint(LocalPlace(Path(path)).entry(), LocalPlace(self.cache / "fingerprints"))
 
 
 class Recipe(ABC):
-    """Made on the driver, where it reads and checks the labels, and then sent to the worker."""
+    """Made on the driver, of the training items or of the validation ones, and then sent to the workers."""
 
+    learns_from: ClassVar[str]
+    uses: ClassVar[tuple[str, ...]] = ()  # Other models, whose output it learns from.
     steps: ClassVar[int]
-    batch_size: ClassVar[int]
-    learning_rate: ClassVar[float]
-    settings: ClassVar[dict[str, Any]] = {}
-    calibrates: ClassVar[bool] = False  # Whether its network is `Calibrated`, and it has `outputs`.
+    settings: ClassVar[dict[str, Any]] = {}  # The network's.
+    space: ClassVar[Space] = {}  # Of the recipe's own attributes that a sweep may change.
+    class_names: ClassVar[dict[str, Sequence[str]]] = {}  # If its network is `Calibrated`. Then it has `outputs`.
+    metric: ClassVar[str] = "loss"
+    maximises: ClassVar[bool] = False
 
-    groups: set[str]  # Those trained on.
-    held_out: set[str]  # Those found in the data and left out.
+    batch_size: int
+    learning_rate: float
+    weight_decay = 0.05
     calibration_totals: np.ndarray | None = None
 
+    @staticmethod
     @abstractmethod
-    def __init__(self, sources: Sources) -> None: ...
+    def find(sources: Sources) -> Sequence[Grouped]:
+        """Read and check the labels."""
+
+    @abstractmethod
+    def __init__(self, items: list[Any], sources: Sources) -> None: ...
 
     @abstractmethod
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -64,20 +82,47 @@ class Recipe(ABC):
         """The layers that stay as they are. A pretrained backbone's first ones are the dearest to train."""
         return nn.Identity()
 
-    def select(self, sources: Sources, items: list[Item], what: str) -> list[Item]:
-        """Leave out the held-out groups, and record both kinds."""
-        kept = [item for item in items if not in_groups(item.group, sources.hold_out)]
-        if not kept:
-            raise ShotbookError(f"{', '.join(map(str, sources.roots))}: no {what} to train on")
-        self.groups = {item.group for item in kept}
-        self.held_out = {item.group for item in items} - self.groups
-        return kept
+    @classmethod
+    def knobs(cls) -> dict[str, Any]:
+        return {name: getattr(cls, name) for name in ("learning_rate", "weight_decay", "batch_size", *cls.space)}
+
+    def tuned(self, knobs: dict[str, Any]) -> Self:
+        vars(recipe := copy.copy(self)).update(knobs)
+        return recipe
+
+    def batch(self, rng: np.random.Generator) -> Batch:
+        return default_collate([self.sample(rng) for _ in range(self.batch_size)])
+
+    def fixed_batches(self, device: Device) -> list[Batch]:
+        """The same for every check of every trial."""
+        rng = np.random.default_rng(0)
+        return [
+            {name: value.to(device.name) for name, value in self.batch(rng).items()} for _ in range(VALIDATION_BATCHES)
+        ]
+
+    @torch.no_grad()
+    def validate(self, weights: Weights, device: Device) -> Validation:
+        network, batches = device.hold(weights.load()), self.fixed_batches(device)
+        found = Validation({"loss": float(np.mean([self.loss(network, batch).item() for batch in batches]))})
+        outputs = [self.outputs(network, batch) for batch in batches] if self.class_names else []
+        for name, classes in self.class_names.items():
+            logits, allowed = (
+                torch.cat([part[name] for part in parts]).flatten(0, -2).cpu() for parts in (outputs, batches)
+            )
+            answers, labelled = logits.argmax(1), ~allowed.all(1)
+            if labelled.any():
+                true = logits.masked_fill(~allowed, -torch.inf).argmax(1)  # Of several allowed, the likeliest.
+                found.figures[f"{name}_accuracy"] = (answers == true)[labelled].float().mean().item()
+                found.files[f"{name}_confusion.csv"] = confusion_csv(
+                    true[labelled].numpy(), answers[labelled].numpy(), classes
+                )
+        return found
 
     def split(self, weights: np.ndarray, hashes: Sequence[int]) -> None:
         """Set what `draw` draws. The items set aside for calibration stay the same from run to run."""
         aside = np.array(hashes) % CALIBRATION_ONE_IN == 0
         self.totals, self.calibration_totals = np.cumsum(weights), None
-        if self.calibrates and 0 < aside.sum() < len(aside):
+        if self.class_names and 0 < aside.sum() < len(aside):
             self.totals, self.calibration_totals = np.cumsum(weights * ~aside), np.cumsum(weights * aside)
 
     def draw(self, rng: np.random.Generator) -> int:
@@ -90,7 +135,9 @@ def balanced_chances(items: Sequence[Grouped], sizes: Sequence[float] | None = N
     totals: dict[str, float] = defaultdict(float)
     for item, amount in zip(items, amounts):
         totals[item.group] += amount
-    chances = amounts * [totals[item.group] ** -0.5 / (2 if item.group == SIMULATED else 1) for item in items]
+    chances = amounts * [
+        totals[item.group] ** -0.5 / (2 if in_groups(item.group, [SIMULATED]) else 1) for item in items
+    ]
     return chances / chances.sum()
 
 

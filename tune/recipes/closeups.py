@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from shotbook import ShotbookError
+from shotbook.models.weights import PERCEPTION
 from shotbook.pipeline.badminton.motion import lineup_of
 from shotbook.pipeline.crops import Crop, cut_crops
-from shotbook.tune.labels.rallies import find_clips
+from shotbook.tune.labels.rallies import Clip, find_clips
 from shotbook.tune.labels.tracks import TrackedRally
 from shotbook.tune.perceived import Perceived, perceive_clips
 from shotbook.tune.recipes.base import Recipe, Sources, balanced_chances
@@ -29,17 +30,24 @@ class Example:
 
 
 class CloseupRecipe(Recipe):
-    def __init__(self, sources: Sources) -> None:
-        clips = [clip for clip in find_clips(sources.roots) if clip.shots is not None]
+    learns_from = "videos with a NAME_S2.csv"
+    uses = PERCEPTION
+
+    @staticmethod
+    def find(sources: Sources) -> list[Clip]:
+        return [clip for clip in find_clips(sources.roots) if clip.shots is not None]
+
+    def __init__(self, items: list[Clip], sources: Sources) -> None:
         self.examples, hashes = [], []
-        for seen in perceive_clips(self.select(sources, clips, "videos with a NAME_S2.csv"), sources):
+        for seen in perceive_clips(items, sources):
             wanted = list(self.wanted(seen, tracked_rally(seen), lineup_of(seen.view).tracks[:, 0]))
             pictures = iter(cut_crops(seen.clip.video, [crop for crops, _ in wanted for crop in crops]))
             for crops, labels in wanted:
                 self.examples.append(Example(seen.clip.group, np.stack(list(islice(pictures, len(crops)))), labels))
                 hashes.append(zlib.crc32(seen.hit_times_s.round(2).tobytes()))
         if not self.examples:
-            raise ShotbookError("no labelled video has both a court and the labels that this model needs")
+            groups = ", ".join(sorted({clip.group for clip in items}))
+            raise ShotbookError(f"{groups}: no video has both a court and the labels that this model needs")
         self.split(balanced_chances(self.examples), hashes)
 
     @abstractmethod

@@ -1,33 +1,46 @@
 """Train the detector on crops in which people are from 16 to 200 px high."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import timm
 import torch
 
 from shotbook.models.detector import PERSON, RACKET
+from shotbook.models.device import Device
 from shotbook.models.layers import BACKBONE, from_rgb
+from shotbook.models.weights import Weights
 from shotbook.models.yolo import v8DetectionLoss
+from shotbook.pipeline.people import PeopleDetector
 from shotbook.pipeline.pictures import warp
 from shotbook.tune.labels.people import find_pictures
+from shotbook.tune.labels.pictures import Picture
+from shotbook.tune.metrics import SURE_SCORE, Counts, box_counts
 from shotbook.tune.recipes.augment import recolour
 from shotbook.tune.recipes.base import Batch, Recipe, Sources, balanced_chances
+from shotbook.tune.space import Range, Space
+from shotbook.tune.validation import Validation, examples_png
 
 CROP_PX = 192
 MAX_BOXES = 40
-RACKET_SHARE = 0.45  # Of the crops, centred on one. Rackets are too small and rare to be learnt in passing.
 
 
 class DetectorRecipe(Recipe):
+    learns_from = "pictures with people boxes"
+    metric, maximises = "f1", True
     steps = 4000
     batch_size = 16
     learning_rate = 1.5e-3
+    space: ClassVar[Space] = {"racket_share": Range(0.1, 0.6)}
+    racket_share = 0.45  # Of the crops, centred on one. Rackets are too small and rare to be learnt in passing.
 
-    def __init__(self, sources: Sources) -> None:
-        found = [picture for picture in find_pictures(sources.roots, sources.cache) if picture.all_people_boxed]
-        self.pictures = self.select(sources, found, "pictures with people boxes")
-        self.chances = balanced_chances(self.pictures)
+    @staticmethod
+    def find(sources: Sources) -> list[Picture]:
+        return [picture for picture in find_pictures(sources.roots, sources.cache) if picture.all_people_boxed]
+
+    def __init__(self, items: list[Picture], sources: Sources) -> None:
+        self.pictures = items
+        self.totals = balanced_chances(self.pictures).cumsum()
         self.with_rackets = [picture for picture in self.pictures if (picture.boxes_px[:, 4] == RACKET).any()]
         self.criterion: Any = None
 
@@ -40,8 +53,8 @@ class DetectorRecipe(Recipe):
         return network.backbone[:5]
 
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        on_racket = self.with_rackets and rng.random() < RACKET_SHARE
-        picture = self.pictures[rng.choice(len(self.pictures), p=self.chances)]
+        on_racket = self.with_rackets and rng.random() < self.racket_share
+        picture = self.pictures[self.draw(rng)]
         if on_racket:
             picture = self.with_rackets[rng.integers(len(self.with_rackets))]
         rgb, boxes = picture.rgb(), picture.boxes_px.copy()
@@ -79,3 +92,14 @@ class DetectorRecipe(Recipe):
         with torch.autocast(device, enabled=False):
             raw["feats"] = [level.detach().float() for level in raw["feats"]]
             return self.criterion(raw, targets)[0].sum() / len(real)
+
+    def validate(self, weights: Weights, device: Device) -> Validation:
+        find, crops, found, true = PeopleDetector(weights, device), [], [], []
+        for batch in self.fixed_batches(Device("cpu", torch.float32)):
+            crops += (rgbs := list(batch["rgb"].numpy()))
+            found += [rows[rows[:, 4] > SURE_SCORE] for rows in find(rgbs, np.array([0, 0, CROP_PX, CROP_PX]), 1.0)]
+            for rows in batch["boxes"].numpy():
+                centres_px, sizes_px = np.split(CROP_PX * rows[rows[:, 0] >= 0, 1:], 2, 1)
+                true.append(np.c_[centres_px - sizes_px / 2, centres_px + sizes_px / 2])
+        counts = sum(map(box_counts, found, true), Counts())
+        return Validation(counts.figures(), {"examples.png": examples_png(crops, found, true)})

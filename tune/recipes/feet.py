@@ -6,13 +6,16 @@ import numpy as np
 import torch
 from torch import nn
 
+from shotbook.models.device import Device
 from shotbook.models.feet import GUESS_SPREAD_PX
+from shotbook.models.weights import Weights
 from shotbook.pipeline.badminton.closeups import FEET_PX, feet_crop
 from shotbook.pipeline.geometry import project
 from shotbook.tune.labels.tracks import TrackedRally
 from shotbook.tune.perceived import Perceived
 from shotbook.tune.recipes.base import Batch
 from shotbook.tune.recipes.closeups import CloseupRecipe, Wanted, hits_in_view, varied
+from shotbook.tune.validation import Validation, point_validation
 
 LABEL_SPREAD_PX = 2.5
 
@@ -21,6 +24,7 @@ class FeetRecipe(CloseupRecipe):
     steps = 600
     batch_size = 16
     learning_rate = 1e-3
+    metric = "error_px"
 
     def wanted(self, seen: Perceived, rally: TrackedRally, tracks: np.ndarray) -> Wanted:
         for hit, step, hitter in hits_in_view(rally):
@@ -42,6 +46,14 @@ class FeetRecipe(CloseupRecipe):
         log_chances, cells_px = network(batch["crop"], batch["guess_px"])
         targets = (-(cells_px - batch["point_px"][:, None]).square().sum(-1) / (2 * LABEL_SPREAD_PX**2)).softmax(1)
         return -(targets * log_chances).sum(1).mean()
+
+    @torch.no_grad()
+    def validate(self, weights: Weights, device: Device) -> Validation:
+        network, parts = device.hold(weights.load()), []
+        for batch in self.fixed_batches(device):
+            log_chances, cells_px = network(batch["crop"], batch["guess_px"])
+            parts.append((batch["crop"], (log_chances.exp() @ cells_px)[:, None], batch["point_px"][:, None]))
+        return point_validation(*(torch.cat(part).cpu().numpy() for part in zip(*parts)))
 
     def initialise(self, network: Any) -> None:
         network.backbone = network.make_backbone(pretrained=True)

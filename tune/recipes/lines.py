@@ -1,5 +1,6 @@
 """Train the line caller on the last frames of labelled rallies."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,7 +21,7 @@ class LinesRecipe(CloseupRecipe):
     batch_size = 8
     learning_rate = 2e-3
     settings: ClassVar[dict[str, Any]] = {"width": 16}
-    calibrates = True
+    class_names: ClassVar[dict[str, Sequence[str]]] = {"ending": ENDINGS}
 
     def wanted(self, seen: Perceived, rally: TrackedRally, tracks: np.ndarray) -> Wanted:
         if rally.ending and np.isfinite(rally.down_step):

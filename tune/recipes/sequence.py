@@ -1,13 +1,14 @@
 """Train the transformer on ShuttleSet's strokes, with their places blurred to the size of our own errors."""
 
 import zlib
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.names import FLAGS
+from shotbook.pipeline.badminton.names import FLAGS, SUBTYPES
 from shotbook.pipeline.badminton.sequence import stroke_tokens
 from shotbook.pipeline.places import walk
 from shotbook.tune.labels.rallies import find_clips
@@ -20,13 +21,15 @@ TIME_SPREAD_S = 0.02
 
 
 class SequenceRecipe(Recipe):
+    learns_from = "strokes with types, places and court corners"
     steps = 4000
     batch_size = 16
     learning_rate = 3e-3
     settings: ClassVar[dict[str, Any]] = {"width": 64, "layers": 2}
-    calibrates = True
+    class_names: ClassVar[dict[str, Sequence[str]]] = {"subtype": list(SUBTYPES)}
 
-    def __init__(self, sources: Sources) -> None:
+    @staticmethod
+    def find(sources: Sources) -> list[StrokeRally]:
         rallies = list(find_stroke_rallies(walk(sources.roots)))
         for clip in find_clips(sources.roots):
             if clip.shots is not None and clip.corners_px is not None:
@@ -36,8 +39,10 @@ class SequenceRecipe(Recipe):
                 )
                 strokes = strokes_of(clip.shots, court_from_corners(clip.corners_px))
                 rallies.append(StrokeRally(clip.group, times_s, sides, strokes))
-        typed = [rally for rally in rallies if not rally.strokes["subtypes"].all()]
-        self.rallies = self.select(sources, typed, "strokes with types, places and court corners")
+        return [rally for rally in rallies if not rally.strokes["subtypes"].all()]
+
+    def __init__(self, items: list[StrokeRally], sources: Sources) -> None:
+        self.rallies = items
         weights = np.array([len(rally.sides) for rally in self.rallies]).clip(STROKES_A_SAMPLE)
         self.split(weights, [zlib.crc32(np.diff(rally.times_s).round(1).tobytes()) for rally in self.rallies])
 

@@ -1,17 +1,21 @@
 """Train the stroke network on the tracks round labelled hits."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 
 from shotbook.models.strokes import CLASSES, UNIT_SPREAD_M
-from shotbook.pipeline.badminton.names import ENDINGS, FLAGS
+from shotbook.pipeline.badminton.names import ENDINGS, FLAGS, SUBTYPES
 from shotbook.pipeline.badminton.plays import by_role
 from shotbook.pipeline.badminton.reading import DOWN, anchors, marked_features
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.places import walk
+from shotbook.tune.labels.classes import Classed, find_classed
 from shotbook.tune.labels.tracks import TrackedRally
-from shotbook.tune.recipes.base import Batch, class_loss
+from shotbook.tune.recipes.base import Batch, Sources, class_loss
+from shotbook.tune.recipes.named_clips import CLASS_FOLDERS, named_rallies
 from shotbook.tune.recipes.windows import WindowRecipe
 
 MOST_EVENTS = 20
@@ -19,9 +23,23 @@ TIMING_SPREAD_STEPS = 0.6  # The hit network's times are not the labels'.
 
 
 class StrokesRecipe(WindowRecipe):
+    uses = (*WindowRecipe.uses, "hits")
     steps = 8000
     settings: ClassVar[dict[str, Any]] = {"width": 128}
-    calibrates = True
+    class_names: ClassVar[dict[str, Sequence[str]]] = {
+        "subtype": list(SUBTYPES),
+        "ending": ENDINGS,
+        **dict.fromkeys(FLAGS, ("no", "yes")),
+    }
+
+    @staticmethod
+    def find(sources: Sources) -> list[Any]:
+        return [*WindowRecipe.find(sources), *find_classed(walk(sources.roots), CLASS_FOLDERS)]
+
+    def __init__(self, items: list[Any], sources: Sources) -> None:
+        super().__init__(
+            [*items, *named_rallies([item for item in items if isinstance(item, Classed)], sources)], sources
+        )
 
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         inputs, answers, start = [], [], 0

@@ -1,5 +1,6 @@
 """Train the X3D on clips round labelled hits."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,7 +23,7 @@ class SwingRecipe(CloseupRecipe):
     batch_size = 8
     learning_rate = 3e-3
     settings: ClassVar[dict[str, Any]] = {"width": 1.0, "depth": 0.5}
-    calibrates = True
+    class_names: ClassVar[dict[str, Sequence[str]]] = dict.fromkeys(CLASSES, ("no", "yes"))
 
     def wanted(self, seen: Perceived, rally: TrackedRally, tracks: np.ndarray) -> Wanted:
         for hit, step, side in hits_in_view(rally):

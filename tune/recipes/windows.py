@@ -3,11 +3,12 @@
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from shotbook import ShotbookError
+from shotbook.models.weights import PERCEPTION
 from shotbook.pipeline.badminton.motion import RATE_HZ, lineup_of
 from shotbook.tune.labels.rallies import Clip, find_clips
 from shotbook.tune.labels.shots import strokes_of
@@ -17,28 +18,37 @@ from shotbook.tune.recipes.base import Recipe, Sources
 from shotbook.tune.recipes.endings import Finisher
 from shotbook.tune.recipes.refilming import random_camera, refilmed
 from shotbook.tune.recipes.track_noise import replayed, retimed, with_dead_time, with_faults
+from shotbook.tune.space import Range, Space
 
 WINDOW_STEPS = 256
 VIDEO_WEIGHT = 2  # Our own tracks are few, and the only ones with real dead time and poses both.
 
 
 class WindowRecipe(Recipe):
+    learns_from = "rallies with shot labels"
+    uses: ClassVar[tuple[str, ...]] = PERCEPTION
     batch_size = 16
     learning_rate = 3e-3
+    space: ClassVar[Space] = {"refilmed_share": Range(0.2, 0.8), "faulty_share": Range(0.6, 1.0)}
     refilmed_share = 0.5
+    faulty_share = 1.0
     hall_share = 0.0
     replay_share = 0.0
 
-    def __init__(self, sources: Sources) -> None:
-        clips = [clip for clip in find_clips(sources.roots) if clip.shots is not None]
-        kept: list[Any] = self.select(
-            sources, [*clips, *find_tracked_rallies(sources.roots)], "rallies with shot labels"
-        )
-        seen = perceive_clips([clip for clip in kept if isinstance(clip, Clip)], sources)
+    @staticmethod
+    def find(sources: Sources) -> list[Any]:
+        return [
+            *(clip for clip in find_clips(sources.roots) if clip.shots is not None),
+            *find_tracked_rallies(sources.roots),
+        ]
+
+    def __init__(self, items: list[Any], sources: Sources) -> None:
+        seen = perceive_clips([clip for clip in items if isinstance(clip, Clip)], sources)
         own = [tracked_rally(perceived) for perceived in seen]
-        self.rallies = [rally for rally in kept if isinstance(rally, TrackedRally)] + own * VIDEO_WEIGHT
+        self.rallies = own * VIDEO_WEIGHT + [rally for rally in items if isinstance(rally, TrackedRally)]
         if not self.rallies:
-            raise ShotbookError("no court was found in any of the labelled videos")
+            groups = ", ".join(sorted({item.group for item in items}))
+            raise ShotbookError(f"{groups}: no court was found in any of the labelled videos")
         self.finishers: dict[int, Finisher] = {}
         weights = np.array([len(rally.motion.shuttle_px) + 100 for rally in self.rallies])
         self.split(weights, [zlib.crc32(rally.hits[:, 0].round().tobytes()) for rally in self.rallies])
@@ -61,7 +71,9 @@ class WindowRecipe(Recipe):
                 rally = refilmed(rally, random_camera(rng, in_a_hall=luck < self.hall_share))
             rally = replayed(rally, rng) if rng.random() < self.replay_share else retimed(rally, pace, rng)
             events = np.r_[rally.hits[:, 0], rally.down_step]
-            rally = replace(rally, motion=with_faults(rally.motion[:missing], events[np.isfinite(events)], rng))
+            rally = replace(rally, motion=rally.motion[:missing])
+            if self.faulty_share == 1 or rng.random() < self.faulty_share:
+                rally = replace(rally, motion=with_faults(rally.motion, events[np.isfinite(events)], rng))
             missing -= len(rally.motion.shuttle_px)
             yield rally.mirrored() if rng.random() < 0.5 else rally
 

@@ -1,0 +1,56 @@
+"""A worker's stream of augmented batches, made by Ray Data tasks on the worker's own node."""
+
+import pickle
+from collections.abc import Generator, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import pyarrow as pa
+import ray
+import ray.data
+import torch
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from shotbook.pipeline.cluster import worker_environment
+from shotbook.tune.recipes.base import Batch
+
+BLOCK_BYTES = 4 * 2**20
+AHEAD_BLOCKS = 6  # For each sampler. More would be work wasted when a trial is stopped.
+
+
+def feed(recipes: Path, knobs: dict[str, Any], seed: list[int], samplers: int) -> Generator[Batch]:
+    """Endless. Each sampler is one long task, so it keeps its decoded pictures from batch to batch."""
+    lanes = ray.data.from_items([{"lane": lane} for lane in range(samplers)], override_num_blocks=samplers)
+    context = lanes.context
+    context.enable_progress_bars = context.print_on_execution_start = False
+    context.target_max_block_size = BLOCK_BYTES
+    context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(
+        object_store_memory=samplers * AHEAD_BLOCKS * BLOCK_BYTES
+    )
+    dataset = lanes.map_batches(
+        partial(_sample, recipes, knobs, seed),
+        batch_size=None,
+        num_cpus=0,  # Their worker has reserved them.
+        scheduling_strategy=NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False),
+        runtime_env={"env_vars": worker_environment()},
+    )
+    try:
+        block: Any
+        for block in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=1):
+            for packed in block["batch"]:
+                yield {name: torch.from_numpy(value) for name, value in pickle.loads(packed.as_buffer()).items()}
+    finally:
+        if executor := dataset._current_executor:
+            executor.shutdown(force=True)
+
+
+def _sample(recipes: Path, knobs: dict[str, Any], seed: list[int], lanes: Any) -> Iterator[Any]:
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
+    recipe = pickle.loads(recipes.read_bytes())[0].tuned(knobs)
+    rng = np.random.default_rng([*seed, *lanes["lane"]])
+    while True:
+        yield pa.table({"batch": [pickle.dumps({name: value.numpy() for name, value in recipe.batch(rng).items()})]})

@@ -1,0 +1,123 @@
+"""A sweep on Ray Tune: Optuna's TPE proposes settings, and ASHA stops the trials that lag.
+
+The trials' folders are the sweep's only state. After a kill, the same settings are proposed first, and each trial
+reports its stored checks again before it trains on. That gives the searcher and the scheduler their memory back.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import optuna
+from ray import tune
+from ray.tune.schedulers import ASHAScheduler
+from ray.tune.search.optuna import OptunaSearch
+
+from shotbook.tune.loop import Loop
+from shotbook.tune.slots import Slots
+from shotbook.tune.space import Range, Space
+from shotbook.tune.trial import Plan, Report, Trial
+from shotbook.tune.workers import MAX_RESTARTS
+
+REDUCTION = 3
+CHECKS = (1 / REDUCTION**2, 1 / REDUCTION, 1.0)
+RANDOM_TRIALS = 4  # Before the searcher trusts its model.
+
+
+def full_trainings(trials: int) -> float:
+    """About what a sweep costs. The first trial at each check always goes on, so small sweeps save less."""
+    return 1 + 0.35 * (trials - 1)
+
+
+@dataclass(frozen=True)
+class Search:
+    space: Space
+    defaults: dict[str, Any]
+    trials: list[Trial]
+    merit: Callable[[Report], float]
+
+    def run(self, plan: Plan, slots: Slots, budget_s: float | None) -> list[str]:
+        """Returns the causes of the trials that failed."""
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        earlier = [settings for trial in self.trials if (settings := trial.read("settings"))]
+        first = [
+            {name: _held(settings[name], self.space[name]) for name in self.space}
+            for settings in earlier or [self.defaults]
+        ]
+        searcher = _Numbering(
+            {name: _distribution(dimension) for name, dimension in self.space.items()},
+            "merit",
+            "max",
+            first,
+            optuna.samplers.TPESampler(
+                n_startup_trials=RANDOM_TRIALS, seed=plan.seed + len(earlier), constant_liar=True
+            ),
+        )
+        searcher.numbers, searcher.search = count(), self
+        tuner = tune.Tuner(
+            tune.with_resources(
+                tune.with_parameters(_run_trial, plan=plan, search=self, slots=slots),
+                tune.PlacementGroupFactory([slots.resources]),
+            ),
+            tune_config=tune.TuneConfig(
+                metric="merit",
+                mode="max",
+                search_alg=searcher,
+                scheduler=ASHAScheduler("effort", max_t=REDUCTION ** (len(CHECKS) - 1), reduction_factor=REDUCTION),
+                num_samples=len(self.trials),
+                max_concurrent_trials=slots.count,
+                time_budget_s=budget_s,
+                reuse_actors=True,
+                trial_dirname_creator=lambda trial: trial.trial_id,
+            ),
+            run_config=tune.RunConfig(
+                name="ray",
+                storage_path=str(plan.recipes.parent),
+                failure_config=tune.FailureConfig(max_failures=MAX_RESTARTS),
+                verbose=0,
+            ),
+        )
+        return [str(error).strip().splitlines()[-1] for error in tuner.fit().errors]
+
+
+class _Numbering(OptunaSearch):
+    """Gives each proposal its trial's folder."""
+
+    numbers: count
+    search: Search
+
+    def suggest(self, trial_id: str) -> dict[str, Any]:
+        number, proposed = next(self.numbers), super().suggest(trial_id) or {}
+        self.search.trials[number].write("settings", self.search.defaults | proposed)
+        return {"number": number}
+
+
+def _run_trial(config: dict[str, Any], plan: Plan, search: Search, slots: Slots) -> None:
+    def tell(report: Report) -> None:
+        tune.report({"effort": REDUCTION ** (report["check"] - 1), "merit": max(search.merit(report), -1e9)})
+
+    trial = search.trials[config["number"]]
+    for report in trial.reports():
+        if "check" in report:
+            tell(report)
+    with closing(Loop(plan, trial, slots).run()) as checks:
+        for report in checks:
+            tell(report)
+
+
+def _distribution(dimension: Range | list[Any]) -> optuna.distributions.BaseDistribution:
+    if isinstance(dimension, list):
+        return optuna.distributions.CategoricalDistribution(dimension)
+    if isinstance(dimension.min, int):
+        return optuna.distributions.IntDistribution(dimension.min, math.floor(dimension.max), dimension.log)
+    return optuna.distributions.FloatDistribution(dimension.min, dimension.max, dimension.log)
+
+
+def _held(value: Any, dimension: Range | list[Any]) -> Any:
+    """The value, or one that the space allows in its place."""
+    if isinstance(dimension, list):
+        return value if value in dimension else dimension[0]
+    return min(max(value, dimension.min), dimension.max)
