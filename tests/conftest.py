@@ -14,6 +14,7 @@ from hypothesis import settings
 from servers import CREDENTIALS, seaweed
 from toy import InProcessGraph, ToySport
 
+import shotbook
 from shotbook.pipeline import stages
 from shotbook.pipeline.badminton.simulator.camera import Camera
 from shotbook.pipeline.badminton.simulator.match import script_match
@@ -79,6 +80,11 @@ def match_video(match, tmp_path_factory):
     pictures = Renderer(Camera(), np.random.default_rng(77)).frames(match)
     write_video(path, ((index / match.fps, rgb) for index, rgb in enumerate(pictures)), match.fps)
     return path
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    return shotbook.simulate(tmp_path_factory.mktemp("simulated"), clips=2, seed=99)
 
 
 @pytest.fixture(scope="session")

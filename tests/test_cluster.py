@@ -10,6 +10,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import toy
 import yaml
@@ -18,9 +19,11 @@ from servers import CREDENTIALS, RAY_HOST, RayCluster, kill, perceivers, wait_fo
 
 import shotbook
 from shotbook import ShotbookError
+from shotbook.models.weights import read_weights
 from shotbook.pipeline.inputs import as_place
 from shotbook.pipeline.pools import JOINER_CPUS, PERCEIVER_CPUS, PERCEIVERS_PER_JOINER, Pools, Request, size_pools
 
+QUICK_TO_NOTICE = {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
 HEAD, GPU_NODE = {"memory": 20e9}, {"CPU": 8, "GPU": 1, "memory": 20e9}
 
 
@@ -73,8 +76,7 @@ def test_a_request_that_cannot_be_met_is_refused_with_the_shortfall(asked, nodes
 def test_joining_a_cluster_that_is_too_small_cut_off_grows_and_dies(bucket, tmp_path):
     toy.write_ramp(video := tmp_path / "a.mp4", 25 * 120, size_px=toy.DAWDLES)
     no_credentials = {name: value for name, value in os.environ.items() if name not in CREDENTIALS}
-    quick_to_notice = {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
-    with RayCluster(sys.executable, no_credentials | toy.ENVIRONMENT | quick_to_notice) as cluster:
+    with RayCluster(sys.executable, no_credentials | toy.ENVIRONMENT | QUICK_TO_NOTICE) as cluster:
         cluster.start_head(cpus=0, dashboard=False)
         first = cluster.add_node()
 
@@ -110,28 +112,48 @@ def python_without_shotbook(folder):
     return folder / "venv/bin/python"
 
 
-def test_the_documented_job_runs_on_s3_on_two_new_nodes_of_which_one_dies(archive, bucket, wheel, tmp_path):
-    (video,) = archive[0].glob("*.MP4")
-    for day in (1, 2):
-        (as_place(bucket) / f"archive/{day}/{video.name}").write(video.read_bytes())
-    (tmp_path / "dist").mkdir()
-    (tmp_path / "dist" / wheel.name).write_bytes(wheel.read_bytes())
-    line = re.search(r"^ray (job submit.*?)\n```", (ROOT / "docs/cluster.md").read_text(), re.M | re.S)[1]
-    arguments = shlex.split(line.replace("\\\n", "").replace("s3://BUCKET", bucket))
-
-    python, environment = python_without_shotbook(tmp_path), os.environ | {"PYTHONPATH": "", "PIP_NO_INDEX": "1"}
+@pytest.fixture(scope="module")
+def new_cluster(wheel, s3_server, tmp_path_factory):
+    """Its second node, and a function that submits the job that a page of the docs gives."""
+    folder = tmp_path_factory.mktemp("cluster")
+    (folder / "dist").mkdir()
+    (folder / "dist" / wheel.name).write_bytes(wheel.read_bytes())
+    python = python_without_shotbook(folder)
+    environment = os.environ | CREDENTIALS | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{s3_server}"}
+    environment |= {"PYTHONPATH": "", "PIP_NO_INDEX": "1", "MLFLOW_TRACKING_URI": "", **QUICK_TO_NOTICE}
     assert subprocess.run([python, "-c", "import shotbook"], env=environment, capture_output=True).returncode
     with RayCluster(python, environment) as cluster:
         cluster.start_head(cpus=1, dashboard=True)
-        node = cluster.add_node()
         client = cluster.environment | {"RAY_API_SERVER_ADDRESS": f"http://127.0.0.1:{cluster.dashboard_port}"}
-        with subprocess.Popen([*cluster.ray, *arguments], cwd=tmp_path, env=client) as job:
-            cluster.callback(kill, job)
-            segments = as_place(bucket) / "results/.work/segments"
-            wait_for(lambda: job.poll() is not None or segments.walk(), 300)
-            assert perceivers(node)
-            kill(node)
-            assert job.wait(300) == 0
+
+        def submit(page, places, *options):
+            line = re.search(r"^ray (job submit.*?)\n```", (ROOT / "docs" / page).read_text(), re.M | re.S)[1]
+            for name, place in places.items():
+                line = line.replace(name, str(place))
+            command = [*cluster.ray, *shlex.split(line.replace("\\\n", "")), *options]
+            cluster.callback(kill, job := subprocess.Popen(command, cwd=folder, env=client))
+            return job
+
+        yield cluster.add_node(), submit
+
+
+def test_the_documented_sweep_runs_on_two_new_nodes(new_cluster, simulated, tmp_path):
+    places = {"/mnt/labels": simulated, "/mnt/sweep": tmp_path}
+    assert new_cluster[1]("training.md", places, "--trials=2", "--steps=9").wait(400) == 0
+    assert sorted(pd.read_parquet(tmp_path / "shuttle_ranking.parquet")["trial"]) == ["baseline", "trial_1", "trial_2"]
+    assert read_weights(tmp_path / "shuttle.safetensors").tuned_on
+    assert (tmp_path / "mlflow.db").exists()
+
+
+def test_the_documented_job_runs_on_s3_on_two_new_nodes_of_which_one_dies(new_cluster, archive, bucket):
+    (video,), (node, submit) = archive[0].glob("*.MP4"), new_cluster
+    for day in (1, 2):
+        (as_place(bucket) / f"archive/{day}/{video.name}").write(video.read_bytes())
+    job, segments = submit("cluster.md", {"s3://BUCKET": bucket}), as_place(bucket) / "results/.work/segments"
+    wait_for(lambda: job.poll() is not None or segments.walk(), 300)
+    assert perceivers(node)
+    kill(node)
+    assert job.wait(300) == 0
     for name in ("rallies", "shots", "ball", "people"):
         sql = f"select * exclude (video) from {name} {{}} order by all"
         expected = shotbook.query(archive[1], sql.format(", range(2)").replace("(video)", "(video, range)"))

@@ -124,7 +124,7 @@ def test_hits_alone_are_a_sheet_and_a_wrong_code_is_named(tmp_path):
     (path := tmp_path / "a_S2.csv").write_text("HitFrame,Hitter\n6,A\n")
     assert read_shots(path)["BallType"].isna().all()
     path.write_text("HitFrame,Hitter,Backhand\n6,A,1\n9,B,0\n")
-    with pytest.raises(ShotbookError, match=r"a_S2\.csv: shot 2 has Backhand 0"):
+    with pytest.raises(ShotbookError, match=r"a_S2\.csv, line 3: Backhand is 0"):
         read_shots(path)
 
 

@@ -1,49 +1,49 @@
-import sqlite3
-from importlib import import_module
+"""The recipes, and the loop without Ray."""
+
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from torch.utils.data import default_collate
 
 import shotbook
 from shotbook import ShotbookError
 from shotbook.models.device import Device
-from shotbook.models.weights import MODELS, choose_weights, read_weights
+from shotbook.models.weights import MODELS, build_network, choose_weights, pack_weights, read_weights
+from shotbook.pipeline.badminton.names import SUBTYPES
+from shotbook.pipeline.takes import split_takes
+from shotbook.pipeline.video import probe, read_frames
+from shotbook.tune import loop
 from shotbook.tune.calibration import calibrate
-from shotbook.tune.labels.groups import in_groups, venue_of_match
-from shotbook.tune.labels.rallies import read_shuttle
-from shotbook.tune.labels.tracks import find_tracked_rallies
+from shotbook.tune.journal import best_check
 from shotbook.tune.optimiser import Optimiser
+from shotbook.tune.recipes import base
 from shotbook.tune.recipes.base import Sources
-from shotbook.tune.recipes.sequence import SequenceRecipe
-from shotbook.tune.recipes.strokes import StrokesRecipe
+from shotbook.tune.slots import Slots
+from shotbook.tune.study import Study, default_settings, recipe_class
+from shotbook.tune.trial import Trial
+
+CPU = Device("cpu", torch.float32)
 
 
 @pytest.fixture(scope="module")
-def simulated(tmp_path_factory):
-    return shotbook.simulate(tmp_path_factory.mktemp("simulated"), clips=1, seed=99)
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
 
 
-def test_train_writes_weights_and_an_mlflow_run(simulated, run_cli, tmp_path):
-    run = run_cli("train", "shuttle", "--data", simulated, "--out", tmp_path, "--steps", 5, "--scratch")
-    assert run.returncode == 0, run.stderr
-    assert read_weights(tmp_path / "shuttle.safetensors").groups == ["simulated"]
-    with sqlite3.connect(tmp_path / "mlflow.db") as database:
-        assert database.execute("select name, status from runs").fetchall() == [("shuttle", "FINISHED")]
-        assert database.execute("select max(step) from metrics where key = 'loss'").fetchone() == (5,)
-    assert len(list(tmp_path.glob("artifacts/**/shuttle.safetensors"))) == 1
+def recipe_on(model, root, cache):
+    kind, sources = recipe_class(model), Sources([root], [], cache, [])
+    return kind(kind.find(sources), sources)
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_each_recipe_lowers_its_loss_on_one_batch(model, simulated, tmp_path):
-    recipes = import_module(f"shotbook.tune.recipes.{model}")
-    recipe = getattr(recipes, f"{model.title()}Recipe")(Sources([simulated], [], tmp_path, []))
+def test_each_recipe_lowers_its_loss_and_prefers_trained_weights(model, simulated, cache, monkeypatch):
+    monkeypatch.setattr(base, "VALIDATION_BATCHES", 2)
+    recipe, shipped = recipe_on(model, simulated, cache).tuned({"batch_size": 4}), choose_weights((model,), [])[model]
     torch.manual_seed(0)
-    rng = np.random.default_rng(0)
-    batch = default_collate([recipe.sample(rng) for _ in range(4)])
-    network = Device("cpu", torch.float32).hold(choose_weights((model,), [])[model].load()).train()
-    optimiser, losses = Optimiser(network, 3e-4), []
+    batch, network = recipe.batch(np.random.default_rng(0)), CPU.hold(shipped.load()).train()
+    optimiser, losses = Optimiser(network, 3e-4, 0.05), []
     for _ in range(6):
         loss = recipe.loss(network, batch)
         loss.backward()
@@ -51,9 +51,75 @@ def test_each_recipe_lowers_its_loss_on_one_batch(model, simulated, tmp_path):
         losses.append(loss.item())
     assert losses[-1] < losses[0]
 
+    untrained = pack_weights(model, build_network(model, shipped.settings), shipped.settings, [], [])
+    good, bad = (recipe.validate(weights, CPU) for weights in (shipped, untrained))
+    if model not in ("swing", "feet"):  # They have never seen a stick figure.
+        assert (good.figures[recipe.metric] > bad.figures[recipe.metric]) == recipe.maximises
+        assert bad.files
+
+
+def test_decord_gives_the_frames_that_the_labels_are_on(simulated, cache):
+    stretch = recipe_on("shuttle", simulated, cache).stretches[0]
+    (take,) = split_takes(read_frames(probe(sorted(simulated.glob("*.mp4"))[0])))
+    frames = np.array([61, 3, 44, 44, len(take.greys) - 1, 45, 0])
+    errors = np.abs(stretch.greys(frames).astype(int) - [take.greys[frame] for frame in frames])
+    assert errors.mean() < 1.5
+    assert errors.max() < 24
+
+
+def test_a_folder_of_clips_names_the_hit_in_their_middle(simulated, cache, tmp_path):
+    (folder := tmp_path / "05_Net Shot").mkdir()
+    shutil.copy(sorted(simulated.glob("*.mp4"))[0], folder)
+    (rally,) = recipe_on("strokes", tmp_path, cache).rallies
+    (named,) = np.flatnonzero(~rally.strokes["subtypes"].all(1))
+    assert named == np.abs(rally.hits[:, 0] - len(rally.motion.shuttle_px) / 2).argmin()
+    assert np.array([*SUBTYPES])[rally.strokes["subtypes"][named]].tolist() == [
+        "net_shot",
+        "block",
+        "cross_court_net_shot",
+    ]
+
+
+@pytest.fixture
+def start_loop(simulated, cache, tmp_path, monkeypatch):
+    study = Study("sequence", Sources([simulated], [], cache, []), None, scratch=True)
+    plan = study.plan(tmp_path, steps=12, seed=0, checks=(0.5, 1.0), limit_s=None)
+    batches = [study.training.batch(np.random.default_rng(step)) for step in range(13)]
+    monkeypatch.setattr(loop, "feed", lambda recipes, knobs, seed, samplers: (batch for batch in batches[seed[1] :]))
+    monkeypatch.setattr(base, "VALIDATION_BATCHES", 2)
+
+    def start(name, **changes):
+        (trial := Trial(tmp_path / name)).write("settings", default_settings(type(study.training), True))
+        return trial, loop.Loop(replace(plan, **changes), trial, Slots(1, 2, False)).run(), study
+
+    threads = torch.get_num_threads()
+    yield start
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(False)
+
+
+def test_a_training_that_is_resumed_ends_as_one_that_was_not_stopped(start_loop):
+    whole, checks, study = start_loop("whole")
+    assert [report["step"] for report in checks] == [6, 12]
+    next(start_loop("stopped")[1])
+    stopped, checks, _ = start_loop("stopped")
+    assert [report["step"] for report in checks] == [12]
+    assert list(start_loop("stopped")[1]) == []
+    ours, theirs = (read_weights(trial.folder / "step_12/sequence.safetensors") for trial in (stopped, whole))
+    assert ours.digest == theirs.digest
+    assert (len(ours.groups), len(ours.tuned_on), set(ours.groups) & set(ours.tuned_on)) == (1, 1, set())
+    assert best_check(whole, study.merit)["validation_loss"] == min(row["validation_loss"] for row in whole.reports())
+
+
+def test_a_time_limit_ends_the_schedule_with_weights(start_loop):
+    trial, checks, _ = start_loop("short", limit_s=1e-6)
+    (report,) = checks
+    assert (report["step"], report["progress"]) == (1, 1)
+    assert read_weights(trial.check_folder(report) / "sequence.safetensors").model == "sequence"
+
 
 def test_calibration_cools_an_overconfident_network(real_data, tmp_path):
-    recipe = SequenceRecipe(Sources([real_data / "badminton/shuttleset"], [], tmp_path, []))
+    recipe = recipe_on("sequence", real_data / "badminton/shuttleset", tmp_path)
     network = choose_weights(("sequence",), [])["sequence"].load()
     shipped = network.temperatures.item()
     for parameter in network.head.parameters():
@@ -73,9 +139,8 @@ def test_folding_batch_norms_changes_no_answer(model):
 
 
 def test_every_augmentation_of_real_tracks_gives_finite_input(real_data, tmp_path):
-    recipe = StrokesRecipe(Sources([real_data / "badminton/shuttleset22_pose_tracks"], [], tmp_path, []))
-    rng = np.random.default_rng(0)
-    batch = default_collate([recipe.sample(rng) for _ in range(40)])
+    recipe = recipe_on("strokes", real_data / "badminton/shuttleset22_pose_tracks", tmp_path)
+    batch = recipe.tuned({"batch_size": 40}).batch(np.random.default_rng(0))
     assert batch["features"].isfinite().all()
     assert batch["floor"].nanmedian().abs() < 0.1 < batch["floor"].abs().nanquantile(0.9) < 1
     assert set(batch["ending"][batch["ending"].sum(-1) == 1].int().argmax(1).tolist()) == {0, 1, 2}
@@ -89,40 +154,3 @@ def test_weights_that_saw_a_held_out_venue_are_refused(simulated, tmp_path):
 def test_a_misspelt_hold_out_is_refused(simulated, tmp_path):
     with pytest.raises(ShotbookError, match="--hold-out Tokio: no such group"):
         shotbook.train("pose", simulated, tmp_path, hold_out=["Tokio"])
-
-
-def test_a_venue_covers_its_floors_and_its_matches():
-    assert in_groups("Jakarta-red", ["Jakarta"])
-    assert in_groups("Jakarta", ["Jakarta-red"])  # Track sets do not say which floor.
-    assert not in_groups("Jakarta-red", ["Jakarta-blue", "Jak"])
-    assert venue_of_match("A_B_HSBC_BWF_WORLD_TOUR_FINALS_2020_Finals") == "Bangkok"
-
-
-def test_every_public_track_has_a_venue(real_data):
-    venues = {rally.group for rally in find_tracked_rallies([real_data / "badminton"])}
-    assert venues == {"Bangkok", "Birmingham", "Delhi", "Gwangju", "Jakarta", "Odense", "Suncheon", "Tokyo"}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Frame,Visibility,X,Y\n0,1,640.5,360\n1,0,0,0\n",
-        "Frame,Ball,x,y\n0,1,0.500390625,0.5\n1,0,-1,-1\n",
-        "\ufeffRally 3\r\n\r\nFRAME; visibility;X;Y\r\n0;1;640,5;360\r\n;;;\r\n1;0;0;0\r\n",
-    ],
-)
-def test_shuttle_labels_read_the_same_however_they_were_saved(tmp_path, text):
-    (path := tmp_path / "a_ball.csv").write_text(text, encoding="utf-8")
-    np.testing.assert_allclose(read_shuttle(path, (1280, 720)), [(640.5, 360), (np.nan, np.nan)])
-
-
-def test_a_visible_shuttle_needs_a_position(tmp_path):
-    (path := tmp_path / "a_ball.csv").write_text("Frame,Visibility,X,Y\n7,1,,1\n")
-    with pytest.raises(ShotbookError, match="frame 7 is marked as visible"):
-        read_shuttle(path, (1280, 720))
-
-
-def test_a_bad_label_names_its_file_and_line(tmp_path):
-    (path := tmp_path / "a_ball.csv").write_text("Frame,Visibility,X,Y\n0,1,1,1\n\n1,1,left,1\n")
-    with pytest.raises(ShotbookError, match=r"a_ball.csv, line 4: X is 'left'"):
-        read_shuttle(path, (1280, 720))

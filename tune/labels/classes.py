@@ -22,7 +22,7 @@ class Classed:
 def find_classed(
     files: list[Path], classes: Collection[str], suffixes: Collection[str] = VIDEO_SUFFIXES
 ) -> list[Classed]:
-    """A folder may be spelt as people do: `03_Net Shot` is `net_shot`. Beside such folders, every one must be a class."""
+    """A folder such as `03_Net Shot` is the class `net_shot`. Every folder beside it must be a class too."""
     media = [path for path in files if path.suffix.lower() in suffixes]
     names = {path.parent: "_".join(re.findall("[a-z]+", path.parent.name.casefold())) for path in media}
     sets = {folder.parent for folder, name in names.items() if name in classes}
