@@ -1,6 +1,6 @@
 """Divide labelled items into training, validation and untouched ones: by group, and never by frame."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -31,9 +31,8 @@ def split_items(
     items = [item for item in items if not in_groups(item.group, hold_out)]
     if validate_on is None:
         items, named = _choose(items, seen)
-    split = Split(
-        *([item for item in items if in_groups(item.group, named) == validating] for validating in (False, True))
-    )
+    validating = {group: in_groups(group, named) for group in {item.group for item in items}}
+    split = Split(*([item for item in items if validating[item.group] == wanted] for wanted in (False, True)))
     if not split.training or (named and not split.validation):
         raise ShotbookError(f"--hold-out and --validate-on leave nothing to train or validate on, out of {groups}")
     return split
@@ -54,18 +53,21 @@ def _choose(items: list[Any], seen: Sequence[str]) -> tuple[list[Any], list[str]
 
 
 def _by_video(item: Any) -> Any:
-    return replace(item, group=f"{item.group}-{item.video.file.name}") if hasattr(item, "video") else item
+    return replace(item, group=f"{item.group}-{item.video.file.name}") if getattr(item, "video", None) else item
 
 
 def _about_a_share(sizes: Counter[str]) -> list[str]:
     """Groups that hold near VALIDATION_SHARE of the items, and never all."""
 
-    def share(names: list[str]) -> float:
-        return sum(size for group, size in sizes.items() if in_groups(group, names)) / sizes.total()
-
-    chosen: list[str] = []
-    for group in sorted(sizes, key=lambda group: (abs(share([group]) - VALIDATION_SHARE), short_hash(group))):
-        with_it = share([*chosen, group])
-        if with_it < 1 and (not chosen or abs(with_it - VALIDATION_SHARE) < abs(share(chosen) - VALIDATION_SHARE)):
-            chosen.append(group)
+    shares: dict[str, float] = defaultdict(float)
+    total = sizes.total()
+    for group, size in sizes.items():
+        # Where a venue is there with no floor named, it cannot be told from any of its floors.
+        wholes = (group[:end] for end, letter in enumerate(f"{group}-") if letter == "-")
+        shares[next(whole for whole in wholes if whole in sizes)] += size / total
+    chosen, share = list[str](), 0.0
+    for group in sorted(shares, key=lambda group: (abs(shares[group] - VALIDATION_SHARE), short_hash(group))):
+        closer = abs(share + shares[group] - VALIDATION_SHARE) < abs(share - VALIDATION_SHARE)
+        if len(chosen) + 1 < len(shares) and (closer or not chosen):
+            chosen, share = [*chosen, group], share + shares[group]
     return chosen

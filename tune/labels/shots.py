@@ -11,6 +11,7 @@ from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.coachai import FLAG_COLUMNS, NUMBER_COLUMNS, PLACE_COLUMNS
 from shotbook.pipeline.badminton.names import FLAGS, PLACES, SUBTYPE_IS, SUBTYPES, TYPES
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.video import Video
 from shotbook.tune.labels.groups import venue_of_match
 from shotbook.tune.labels.sheets import read_sheet, refuse_rows
 
@@ -34,6 +35,7 @@ class StrokeRally:
     times_s: np.ndarray
     sides: np.ndarray
     strokes: np.ndarray
+    video: Video | None = None
 
 
 def read_shots(path: Path, key: str | None = None) -> pd.DataFrame:

@@ -38,7 +38,7 @@ class SequenceRecipe(Recipe):
                     clip.shots["side"].to_numpy(),
                 )
                 strokes = strokes_of(clip.shots, court_from_corners(clip.corners_px))
-                rallies.append(StrokeRally(clip.group, times_s, sides, strokes))
+                rallies.append(StrokeRally(clip.group, times_s, sides, strokes, clip.video))
         return [rally for rally in rallies if not rally.strokes["subtypes"].all()]
 
     def __init__(self, items: list[StrokeRally], sources: Sources) -> None:
