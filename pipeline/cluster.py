@@ -68,6 +68,7 @@ def ray_session(log_file: Path, cpus: int | None = None) -> Iterator[None]:
     joining = bool(os.environ.get("RAY_ADDRESS", "local") != "local" or under_ray_job())
     # Ray reads some of these when it is imported.
     settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+    settings["TUNE_DISABLE_SIGINT_HANDLER"] = "1"  # With it, Ctrl-C would look like the end of a sweep.
     with _environment(settings | ({} if joining else {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"})):
         import ray
         import ray.data
@@ -147,7 +148,7 @@ def _logs_to(log_file: Path) -> Iterator[None]:
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     with ExitStack() as undo:
         undo.callback(_close, handler)
-        for logger in map(logging.getLogger, ("ray", "ray.data", "ray.train")):
+        for logger in map(logging.getLogger, ("ray", "ray.data", "ray.train", "ray.tune")):
             undo.callback(vars(logger).update, handlers=logger.handlers, propagate=logger.propagate)
             undo.callback(logger.setLevel, logger.level)
             logger.handlers, logger.propagate = [handler], False

@@ -1,5 +1,6 @@
 """Run the loop on Ray Train's data-parallel workers."""
 
+import signal
 from typing import Any
 
 import ray.train
@@ -29,11 +30,17 @@ def fit(plan: Plan, trial: Trial, slots: Slots) -> None:
             worker_runtime_env={"env_vars": worker_environment()},
         ),
     )
+    on_interrupt = signal.getsignal(signal.SIGINT)
     try:
         trainer.fit()
+    except SystemExit:  # Ray Train takes over Ctrl-C, and then exits as if all were well.
+        raise KeyboardInterrupt from None
     except ray.train.TrainingFailedError as error:
         cause = str(error).strip().splitlines()[-1]
         raise ShotbookError(f"training {plan.model} failed: {cause} (more in shotbook.log)") from error
+    finally:
+        if signal.getsignal(signal.SIGINT) != on_interrupt:
+            signal.signal(signal.SIGINT, on_interrupt)
 
 
 def _train(config: dict[str, Any]) -> None:
