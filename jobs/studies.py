@@ -72,11 +72,12 @@ def prepare(
     validate_on: Sequence[str] | None,
     scratch: bool,
 ) -> Study:
-    hold_out, validate_on = ([names] if isinstance(names, str) else names for names in (hold_out, validate_on))
+    hold_out = [hold_out] if isinstance(hold_out, str) else hold_out
+    validate_on = [validate_on] if isinstance(validate_on, str) else validate_on
     given, roots = given_weights(weights), as_paths(data)
     with _writing_to(folder := output_folder(out)):
         (cache := folder / ".cache").mkdir(exist_ok=True)
-        return Study(model, Sources(roots, hold_out or (), cache, given), validate_on, scratch)
+        return Study(model, Sources(roots, hold_out, cache, given), validate_on, scratch)
 
 
 @dataclass(frozen=True)

@@ -55,9 +55,8 @@ def _dimension(name: str, spec: Any, default: Any) -> Range | list[Any]:
     spec = {str(key).lower(): value for key, value in spec.items()}
     if not {"min", "max"} <= spec.keys() <= {"min", "max", "log"} or isinstance(default, bool | str):
         raise ValueError("a range is of numbers, and has min, max and perhaps log")
-    found = Range(
-        *(_value(name, spec[end], default) for end in ("min", "max")), _value("", spec.get("log", False), False)
-    )
+    least, most = (_value(name, spec[end], default) for end in ("min", "max"))
+    found = Range(least, most, _value("log", spec.get("log", False), False))
     if found.min >= found.max or (found.log and found.min == 0):
         raise ValueError("min must be below max, and above 0 on a log scale")
     return found

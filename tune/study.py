@@ -60,7 +60,7 @@ class Study:
             refuse_leak(self.start, sources.hold_out)
         if not (items := kind.find(sources)):
             raise ShotbookError(f"{', '.join(map(str, sources.roots))}: no {kind.learns_from} to train on")
-        split = split_items(items, sources.hold_out, validate_on, self.baseline.groups)
+        split = split_items(list(items), sources.hold_out, validate_on, self.baseline.groups)
         self.groups, self.validation_groups = (
             sorted({item.group for item in part}) for part in (split.training, split.validation)
         )

@@ -27,7 +27,7 @@ def fit(plan: Plan, trial: Trial, slots: Slots) -> None:
             name="ray",
             storage_path=str(plan.recipes.parent),
             failure_config=ray.train.FailureConfig(max_failures=MAX_RESTARTS),
-            worker_runtime_env={"env_vars": worker_environment()},
+            worker_runtime_env={"env_vars": worker_environment()},  # type: ignore[call-arg]
         ),
     )
     on_interrupt = signal.getsignal(signal.SIGINT)
