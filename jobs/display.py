@@ -99,6 +99,8 @@ def print_trained(trained: "Trained") -> None:
         print(f"\n{verdict} the baseline on {_printable(', '.join(trained.validation_groups))}.")
     if trained.baseline_saw:
         print(_printable(f"The baseline was trained on {', '.join(trained.baseline_saw)}, which flatters it."))
+    for cause, count in Counter(trained.failures).items():
+        print(_printable(f"Failed trials ({count}): {cause}"))
     print(f"Ranking: {trained.ranking_file}")
     print(f"Weights: {trained.weights}{f', registered as {trained.uri}' if trained.uri else ''}")
     print(f"Use them with: {trained.command}")

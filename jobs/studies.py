@@ -42,6 +42,7 @@ class Trained:
     baseline_saw: list[str]  # Those of them that the baseline was trained on, which flatters it.
     beats_baseline: bool | None  # None with no validation.
     uri: str | None  # In MLflow's registry.
+    failures: Sequence[str]  # The cause for each trial that failed.
 
     @property
     def command(self) -> str:
@@ -106,7 +107,11 @@ class Session:
             )
             raise ShotbookError(f"no trial came as far as its first check: {cause}")
         best = next(row for row in ranking.to_pylist() if row["trial"] != BASELINE)
-        LocalPlace(weights := out / f"{study.model}.safetensors").write(Path(best["weights"]).read_bytes())
+        if (weights := out / f"{study.model}.safetensors").exists():  # It may be the only copy.
+            LocalPlace(
+                out / CHECKPOINTS / "replaced" / f"{short_hash(old := weights.read_bytes())}-{weights.name}"
+            ).write(old)
+        LocalPlace(weights).write(Path(best["weights"]).read_bytes())
         pq.write_table(ranking, content := pa.BufferOutputStream())
         LocalPlace(ranking_file := out / f"{study.model}_ranking.parquet").write(content.getvalue().to_pybytes())
         figures = {name: value for name, value in best.items() if name.startswith("validation_")}
@@ -115,7 +120,9 @@ class Session:
         self.run.attach(ranking_file)
         uri = self.run.register(f"shotbook-{study.model}", weights)
         beats = best["rank"] == 1 if self.baseline else None
-        return Trained(weights, ranking, ranking_file, study.validation_groups, study.baseline_saw, beats, uri)
+        return Trained(
+            weights, ranking, ranking_file, study.validation_groups, study.baseline_saw, beats, uri, failures
+        )
 
 
 @contextmanager

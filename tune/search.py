@@ -8,7 +8,6 @@ import math
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 import optuna
@@ -56,7 +55,7 @@ class Search:
                 n_startup_trials=RANDOM_TRIALS, seed=plan.seed + len(earlier), constant_liar=True
             ),
         )
-        searcher.numbers, searcher.search = count(), self
+        searcher.search = self
         tuner = tune.Tuner(
             tune.with_resources(
                 tune.with_parameters(_run_trial, plan=plan, search=self, slots=slots),
@@ -86,11 +85,12 @@ class Search:
 class _Numbering(OptunaSearch):
     """Gives each proposal its trial's folder."""
 
-    numbers: count
+    proposals = 0
     search: Search
 
     def suggest(self, trial_id: str) -> dict[str, Any]:
-        number, proposed = next(self.numbers), super().suggest(trial_id) or {}
+        number, proposed = self.proposals, super().suggest(trial_id) or {}
+        self.proposals += 1
         self.search.trials[number].write("settings", self.search.defaults | proposed)
         return {"number": number}
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch  # noqa: F401  decord crashes if it is imported first.
+from filelock import FileLock
 
 from shotbook import ShotbookError
 from shotbook.pipeline.containers import VideoError
@@ -71,12 +72,13 @@ def cache_stretches(clip: Clip, sources: Sources) -> list[Stretch]:
     assert clip.shuttle_px is not None
     labelled_frames = clip.shuttle_px.index.to_numpy()
     folder = sources.cache / short_hash(sources.fingerprint(clip.video.file.address), labelled_frames.tobytes())
-    if not (index_file := folder / "index.f64").exists():
-        folder.mkdir(exist_ok=True)
-        try:
-            LocalPlace(index_file).write(_write_takes(clip, labelled_frames, folder).tobytes())
-        except VideoError as error:
-            raise ShotbookError(f"{clip.video.file}: {error}") from error
+    folder.mkdir(exist_ok=True)
+    with FileLock(folder / "lock"):  # A copy of the video, or another run, may be here too.
+        if not (index_file := folder / "index.f64").exists():
+            try:
+                LocalPlace(index_file).write(_write_takes(clip, labelled_frames, folder).tobytes())
+            except VideoError as error:
+                raise ShotbookError(f"{clip.video.file}: {error}") from error
     index, stretches = np.fromfile(index_file).reshape(-1, 3), []
     for take in np.unique(index[:, 0]).astype(int):
         frames, times_s = index[index[:, 0] == take, 1:].T
