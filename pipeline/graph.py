@@ -10,6 +10,7 @@ import ray.data
 
 from shotbook.models.weights import Weights
 from shotbook.pipeline.cluster import is_embedded, worker_environment
+from shotbook.pipeline.datasets import dataset_of
 from shotbook.pipeline.nodes import live_nodes, possible_nodes, refusing_to_starve, require_reach
 from shotbook.pipeline.places import Place
 from shotbook.pipeline.pools import (
@@ -90,9 +91,7 @@ class Graph:
 
 
 def _dataset(jobs: list[Any], blocks: int) -> ray.data.Dataset:
-    dataset = ray.data.from_items([to_row(job) for job in jobs], override_num_blocks=blocks)
-    context = dataset.context
-    context.enable_progress_bars = context.print_on_execution_start = False
+    context = (dataset := dataset_of([to_row(job) for job in jobs], blocks)).context
     context.execution_options.preserve_order = True
     context.max_consecutive_actor_init_deaths = 5  # A node can die while an actor starts on it.
     # By default a pool grows only when tasks queue on its actors, and here none ever does.

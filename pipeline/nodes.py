@@ -17,6 +17,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from shotbook import ShotbookError
 from shotbook.pipeline.cluster import worker_environment
+from shotbook.pipeline.datasets import stop
 from shotbook.pipeline.places import Place, cause_of
 from shotbook.pipeline.pools import PERCEIVER, Node, describe
 from shotbook.pipeline.workspace import Workspace
@@ -72,10 +73,6 @@ def refusing_to_starve(dataset: ray.data.Dataset, wait_s: float) -> Iterator[Non
     """Stop the dataset with the shortfall if a pool has only waiting actors for wait_s. Ray would wait for ever."""
     job, ended, starved = ray.get_runtime_context().job_id, threading.Event(), threading.Event()
 
-    def stop() -> None:
-        if executor := dataset._current_executor:
-            executor.shutdown(force=True)
-
     def watch() -> None:
         fed_s = time.monotonic()
         while not ended.wait(WATCH_EVERY_S):
@@ -85,7 +82,7 @@ def refusing_to_starve(dataset: ray.data.Dataset, wait_s: float) -> Iterator[Non
                 fed_s = time.monotonic()
             elif time.monotonic() - fed_s > wait_s:
                 starved.set()
-                return stop()
+                return stop(dataset)
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
@@ -94,7 +91,7 @@ def refusing_to_starve(dataset: ray.data.Dataset, wait_s: float) -> Iterator[Non
     finally:
         ended.set()
         watcher.join()
-        stop()
+        stop(dataset)
         if starved.is_set():
             raise ShotbookError(
                 f"no worker could start for {wait_s / 60:g} minutes: one needs {describe(PERCEIVER)}, and free are "

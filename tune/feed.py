@@ -15,6 +15,7 @@ import torch
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from shotbook.pipeline.cluster import worker_environment
+from shotbook.pipeline.datasets import dataset_of, stop
 from shotbook.tune.recipes.base import Batch
 
 BLOCK_BYTES = 4 * 2**20
@@ -23,9 +24,7 @@ AHEAD_BLOCKS = 6  # For each sampler. More would be work wasted when a trial is 
 
 def feed(recipes: Path, knobs: dict[str, Any], seed: list[int], samplers: int) -> Generator[Batch]:
     """Endless. Each sampler is one long task, so it keeps its decoded pictures from batch to batch."""
-    lanes = ray.data.from_items([{"lane": lane} for lane in range(samplers)], override_num_blocks=samplers)
-    context = lanes.context
-    context.enable_progress_bars = context.print_on_execution_start = False
+    context = (lanes := dataset_of([{"lane": lane} for lane in range(samplers)], samplers)).context
     context.target_max_block_size = BLOCK_BYTES
     context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(
         object_store_memory=samplers * AHEAD_BLOCKS * BLOCK_BYTES
@@ -43,8 +42,7 @@ def feed(recipes: Path, knobs: dict[str, Any], seed: list[int], samplers: int) -
             for packed in block["batch"]:
                 yield {name: torch.from_numpy(value) for name, value in pickle.loads(packed.as_buffer()).items()}
     finally:
-        if executor := dataset._current_executor:
-            executor.shutdown(force=True)
+        stop(dataset)
 
 
 def _sample(recipes: Path, knobs: dict[str, Any], seed: list[int], lanes: Any) -> Iterator[Any]:
