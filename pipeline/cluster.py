@@ -67,8 +67,12 @@ def ray_session(log_file: Path, cpus: int | None = None) -> Iterator[None]:
         raise ShotbookError(f"--cpus is {cpus}; it must be 1 or more")
     joining = bool(os.environ.get("RAY_ADDRESS", "local") != "local" or under_ray_job())
     # Ray reads some of these when it is imported.
-    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
-    settings["TUNE_DISABLE_SIGINT_HANDLER"] = "1"  # With it, Ctrl-C would look like the end of a sweep.
+    settings = {
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
+        "RAY_AIR_NEW_OUTPUT": "0",  # The new one prints banners however quiet it is told to be.
+        "TUNE_DISABLE_SIGINT_HANDLER": "1",  # With its handler, Ctrl-C would look like the end of a sweep.
+    }
     with _environment(settings | ({} if joining else {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"})):
         import ray
         import ray.data

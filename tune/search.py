@@ -21,14 +21,14 @@ from shotbook.tune.space import Range, Space
 from shotbook.tune.trial import Plan, Report, Trial
 from shotbook.tune.workers import MAX_RESTARTS
 
-REDUCTION = 3
+REDUCTION = 4
 CHECKS = (1 / REDUCTION**2, 1 / REDUCTION, 1.0)
 RANDOM_TRIALS = 4  # Before the searcher trusts its model.
 
 
 def full_trainings(trials: int) -> float:
     """About what a sweep costs. The first trial at each check always goes on, so small sweeps save less."""
-    return 1 + 0.35 * (trials - 1)
+    return 1 + 0.25 * (trials - 1)
 
 
 @dataclass(frozen=True)
