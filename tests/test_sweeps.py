@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import mlflow
 import pandas as pd
@@ -14,6 +15,7 @@ from shotbook import ShotbookError
 from shotbook.jobs.cli import main
 from shotbook.models.weights import read_weights
 from shotbook.pipeline.pools import Request
+from shotbook.tune.search import CHECKS, RationedASHA
 from shotbook.tune.slots import Slots, size_slots
 from shotbook.tune.space import Range, read_space
 from shotbook.tune.trial import Trial
@@ -85,6 +87,18 @@ def test_a_sweep_goes_on_after_a_kill_and_analyze_takes_its_registered_winner(
     assert f'"sequence": "{winner.digest}"' in video["weights"]
     with pytest.raises(ShotbookError, match=r"models:/absent/1: .*not found"):
         shotbook.analyze(picture, tmp_path / "results", weights="models:/absent/1")
+
+
+def test_twelve_trials_that_keep_improving_cost_about_a_third_of_twelve_trainings():
+    scheduler, reached = RationedASHA(), []
+    scheduler.set_search_properties("merit", "max")
+    for number in range(12):
+        scheduler.on_trial_add(None, trial := SimpleNamespace(trial_id=str(number)))
+        results = ({"check": check, "effort": 4 ** (check - 1), "merit": number} for check in (1, 2, 3))
+        stopped = next(result for result in results if scheduler.on_trial_result(None, trial, result) == scheduler.STOP)
+        reached.append(CHECKS[stopped["check"] - 1])
+    assert (reached[:2], reached.count(1)) == ([1, 1], 3)
+    assert sum(reached) < 0.35 * 12
 
 
 def test_a_space_is_read_as_people_type_it(tmp_path):

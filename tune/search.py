@@ -5,6 +5,7 @@ reports its stored checks again before it trains on. That gives the searcher and
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from shotbook.tune.workers import MAX_RESTARTS
 
 REDUCTION = 4
 CHECKS = (1 / REDUCTION**2, 1 / REDUCTION, 1.0)
+RATION = 0.4  # Little more than this share of the trials so far pass the first check, and its square the second.
 RANDOM_TRIALS = 4  # Before the searcher trusts its model.
 
 
@@ -65,7 +67,7 @@ class Search:
                 metric="merit",
                 mode="max",
                 search_alg=searcher,
-                scheduler=ASHAScheduler("effort", max_t=REDUCTION ** (len(CHECKS) - 1), reduction_factor=REDUCTION),
+                scheduler=RationedASHA(),
                 num_samples=len(self.trials),
                 max_concurrent_trials=slots.count,
                 time_budget_s=budget_s,
@@ -80,6 +82,25 @@ class Search:
             ),
         )
         return [str(error).strip().splitlines()[-1] for error in tuner.fit().errors]
+
+
+class RationedASHA(ASHAScheduler):
+    """Where trials differ little, or get better as the searcher learns, ASHA alone lets half of them run to the end."""
+
+    def __init__(self) -> None:
+        super().__init__("effort", max_t=REDUCTION ** (len(CHECKS) - 1), reduction_factor=REDUCTION)
+        self.passed: dict[int, set[str]] = defaultdict(set)  # By check. Every trial has passed the 0th.
+
+    def on_trial_result(self, tune_controller: Any, trial: Any, result: dict) -> str:
+        self.passed[0].add(trial.trial_id)
+        if (action := super().on_trial_result(tune_controller, trial, result)) == self.CONTINUE and "check" in result:
+            if (
+                len(self.passed[result["check"]] - {trial.trial_id})
+                >= 1 + len(self.passed[0]) * RATION ** result["check"]
+            ):
+                return self.STOP
+            self.passed[result["check"]].add(trial.trial_id)
+        return action
 
 
 class _Numbering(OptunaSearch):
@@ -97,7 +118,8 @@ class _Numbering(OptunaSearch):
 
 def _run_trial(config: dict[str, Any], plan: Plan, search: Search, slots: Slots) -> None:
     def tell(report: Report) -> None:
-        tune.report({"effort": REDUCTION ** (report["check"] - 1), "merit": max(search.merit(report), -1e9)})
+        merit = max(search.merit(report), -1e9)
+        tune.report({"check": report["check"], "effort": REDUCTION ** (report["check"] - 1), "merit": merit})
 
     trial = search.trials[config["number"]]
     for report in trial.reports():
