@@ -58,12 +58,12 @@ def sweep(
     schedule: dict[str, Any] = {"steps": steps or recipe.steps, "seed": seed}
     parameters = schedule | {"space": searched, "max_minutes": max_minutes}
     with session(study, f"{model}-sweep", parameters, cpus) as started:
-        from shotbook.tune.search import CHECKS, Search, full_trainings
+        from shotbook.tune.search import CHECKS, Search, trial_limit_s
 
         # Trials that start together cannot learn from one another, so a sweep goes in about three waves.
         slots = started.slots(request, min(trials, workers or max(2, math.ceil(trials / 3))), at_most=True)
         left_s = budget.left_s(started.check_s)
-        limit_s = left_s and left_s * min(0.9, 0.7 * slots.count / full_trainings(trials))
+        limit_s = left_s and trial_limit_s(left_s, trials, slots.count, started.check_s)
         plan = study.plan(started.scratch, **schedule, checks=CHECKS, limit_s=limit_s)
         folders = [Trial(started.folder / f"trial_{number}") for number in range(1, trials + 1)]
         with Journal(started.run, folders, study.merit, study.parameters() | schedule, progress).following():

@@ -12,7 +12,8 @@ from shotbook.tune.space import as_space
 from shotbook.tune.study import default_settings, recipe_class
 from shotbook.tune.trial import Trial
 
-CHECKS = (0.25, 0.5, 0.75, 1.0)
+MOST_CHECKS = 4
+CHECKING_SHARE = 0.2  # Of --max-minutes, at most.
 
 
 def train(
@@ -52,8 +53,11 @@ def train(
 
         slots = started.slots(request, workers, at_most=False)
         (trial := Trial(started.folder / model)).write("settings", chosen)
-        checks = CHECKS if study.validation else (1.0,)
-        plan = study.plan(started.scratch, **schedule, checks=checks, limit_s=budget.left_s(started.check_s))
+        limit_s, count = budget.left_s(started.check_s), MOST_CHECKS if study.validation else 1
+        if limit_s and study.validation:
+            count = max(1, min(count, int(CHECKING_SHARE * limit_s / started.check_s)))
+        checks = tuple(number / count for number in range(1, count + 1))
+        plan = study.plan(started.scratch, **schedule, checks=checks, limit_s=limit_s)
         with Journal(started.run, [trial], study.merit, None, progress).following():
             fit(plan, trial, slots)
         return started.conclude([trial])

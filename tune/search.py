@@ -25,12 +25,16 @@ from shotbook.tune.workers import MAX_RESTARTS
 REDUCTION = 4
 CHECKS = (1 / REDUCTION**2, 1 / REDUCTION, 1.0)
 RATION = 0.4  # Little more than this share of the trials so far pass the first check, and its square the second.
+START_S = 12  # Of a trial, until its first step.
 RANDOM_TRIALS = 4  # Before the searcher trusts its model.
 
 
-def full_trainings(trials: int) -> float:
-    """About what a sweep costs. The first trial at each check always goes on, so small sweeps save less."""
-    return 1 + 0.25 * (trials - 1)
+def trial_limit_s(budget_s: float, trials: int, at_once: int, check_s: float) -> float:
+    """The length of a full trial with which all of them fit the budget, however many pass their checks."""
+    second, last = (min(trials, math.ceil(1 + trials * RATION**check)) for check in (1, 2))
+    stopped = (trials - second) * CHECKS[0] + (second - last) * CHECKS[1]
+    overhead_s = math.ceil(trials / at_once) * (START_S + check_s)
+    return max(budget_s - overhead_s, budget_s / 4) / (math.ceil(last / at_once) + stopped / at_once)
 
 
 @dataclass(frozen=True)
