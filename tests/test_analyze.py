@@ -127,7 +127,7 @@ def test_one_cpu_gives_the_same_rows_after_a_killed_worker_and_a_killed_driver(a
         wait_for(lambda: list(tmp_path.glob(".work/segments/*/*-1.npz")))
         assert stored.stat().st_mtime_ns == written_ns
         assert run.wait(300) == 0
-    assert alive(processes) == []
+    wait_for(lambda: not alive(processes))  # Ray's agents look for their lost head for up to a minute.
     for name in SCHEMAS:
         expected = table(first_out, name)
         expected = expected[expected["video"].str.endswith("MP4")].reset_index(drop=True)

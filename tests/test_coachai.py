@@ -9,6 +9,7 @@ import pytest
 import shotbook
 from shotbook import ShotbookError
 from shotbook.jobs.cli import main
+from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.store import Store, stage_tables
 from shotbook.pipeline.tables import build_table, record_table
 from shotbook.tune.labels.shots import read_shots
@@ -29,7 +30,7 @@ SHOTS = {
 
 
 def results(folder, shots_by_video):
-    store = Store(folder)
+    store = Store(LocalPlace(folder))
     with store.writing():
         for video, shots in shots_by_video.items():
             tables = {

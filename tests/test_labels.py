@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from toy import write_ramp
 
@@ -198,6 +198,7 @@ def items_in(*groups):
 GROUPS = st.lists(st.sampled_from(["a", "a-red", "a-blue", "b", "c", "simulated"]), max_size=12)
 
 
+@settings(max_examples=500)
 @given(GROUPS.filter(len), GROUPS)
 def test_a_chosen_split_loses_nothing_and_shares_no_group(groups, seen):
     split = split_items(items_in(*groups), [], None, seen)

@@ -41,7 +41,8 @@ def split_items(
 def _choose(items: list[Any], seen: Sequence[str]) -> tuple[list[Any], list[str]]:
     groups = {item.group for item in items}
     real = {group for group in groups if not in_groups(group, [SIMULATED])} or groups
-    new = {group for group in real if not in_groups(group, seen)}
+    known = [group for group in real if in_groups(group, seen)]
+    new = {group for group in real if not in_groups(group, known)}
     for pool in (new, real - new):
         if names := _about_a_share(Counter(item.group for item in items if item.group in pool)):
             return items, names
