@@ -56,6 +56,7 @@ def train(
         limit_s, count = budget.left_s(started.check_s), MOST_CHECKS if study.validation else 1
         if limit_s and study.validation:
             count = max(1, min(count, int(CHECKING_SHARE * limit_s / started.check_s)))
+            limit_s -= (count - 1) * started.check_s
         checks = tuple(number / count for number in range(1, count + 1))
         plan = study.plan(started.scratch, **schedule, checks=checks, limit_s=limit_s)
         with Journal(started.run, [trial], study.merit, None, progress).following():

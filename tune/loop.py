@@ -4,6 +4,7 @@ import copy
 import math
 import pickle
 import time
+from collections import defaultdict
 from collections.abc import Generator
 from contextlib import closing
 from typing import Any
@@ -71,8 +72,9 @@ class Loop:
 
     def run(self) -> Generator[Report]:
         """Train from where the trial stands, and yield the report of each check."""
-        plan, last = self.plan, self.reports[-1] if self.reports else {"step": 0, "progress": 0.0, "spent_s": 0.0}
+        plan, last = self.plan, self.reports[-1] if self.reports else defaultdict(float)
         step, progress, started_s = int(last["step"]), last["progress"], time.monotonic() - last["spent_s"]
+        trained_s = last["trained_s"]  # In steps alone, so that starting up and checking use none of the schedule.
         if progress == 1:
             return
         objective: nn.Module = _Objective(self.network, self.recipe)
@@ -91,11 +93,17 @@ class Loop:
                 batch = next(batches)
                 waited_s += (now_s := time.monotonic()) - asked_s
                 # The schedule follows whichever limit comes first, so a run that is cut short still cools down.
-                reached = max(progress, step / plan.steps, (now_s - started_s) / (plan.limit_s or math.inf))
+                reached = max(progress, step / plan.steps, (trained_s + now_s - saved_s) / (plan.limit_s or math.inf))
                 before, progress = progress, self._agreed(min(1.0, reached))
                 passed = [number for number, share in enumerate(plan.checks, 1) if before < share <= progress]
                 if self.rank == 0 and (passed or now_s - saved_s > SAVE_EVERY_S):
-                    report = {"step": step, "progress": progress, "loss": float(np.mean(losses))}
+                    trained_s += now_s - saved_s
+                    report = {
+                        "trained_s": trained_s,
+                        "step": step,
+                        "progress": progress,
+                        "loss": float(np.mean(losses)),
+                    }
                     report["data_wait_share"] = waited_s / (now_s - saved_s)
                     report |= {"check": passed[-1], **self._check(report)} if passed else {}
                     self.reports.append(report | {"spent_s": time.monotonic() - started_s})

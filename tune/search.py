@@ -33,8 +33,8 @@ def trial_limit_s(budget_s: float, trials: int, at_once: int, check_s: float) ->
     """The length of a full trial with which all of them fit the budget, however many pass their checks."""
     second, last = (min(trials, math.ceil(1 + trials * RATION**check)) for check in (1, 2))
     stopped = (trials - second) * CHECKS[0] + (second - last) * CHECKS[1]
-    overhead_s = math.ceil(trials / at_once) * (START_S + check_s)
-    return max(budget_s - overhead_s, budget_s / 4) / (math.ceil(last / at_once) + stopped / at_once)
+    overhead_s = math.ceil(trials / at_once) * START_S + (trials + second + last) * check_s / at_once
+    return max(budget_s - overhead_s, budget_s / 10) / (math.ceil(last / at_once) + stopped / at_once)
 
 
 @dataclass(frozen=True)

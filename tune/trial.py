@@ -25,7 +25,7 @@ class Plan:
     steps: int
     seed: int
     checks: tuple[float, ...]  # Shares of the schedule.
-    limit_s: float | None = None
+    limit_s: float | None = None  # For the steps alone.
 
 
 @dataclass(frozen=True)
