@@ -127,7 +127,8 @@ def test_one_cpu_gives_the_same_rows_after_a_killed_worker_and_a_killed_driver(a
         wait_for(lambda: list(tmp_path.glob(".work/segments/*/*-1.npz")))
         assert stored.stat().st_mtime_ns == written_ns
         assert run.wait(300) == 0
-    wait_for(lambda: not alive(processes))  # Ray's agents look for their lost head for up to a minute.
+    # Ray's two agents look for their lost head for up to a minute.
+    wait_for(lambda: len(alive(processes)) <= 2)
     for name in SCHEMAS:
         expected = table(first_out, name)
         expected = expected[expected["video"].str.endswith("MP4")].reset_index(drop=True)
