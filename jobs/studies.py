@@ -2,7 +2,6 @@
 
 import math
 import shlex
-import shutil
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from shotbook import ShotbookError
 from shotbook.models.device import best_device
@@ -20,6 +18,7 @@ from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.inputs import StrPath, as_paths
 from shotbook.pipeline.places import LocalPlace, Locked, cause_of
 from shotbook.pipeline.pools import Request
+from shotbook.pipeline.store import write_table
 from shotbook.pipeline.workspace import Workspace
 from shotbook.tune.experiment import Run, mlflow_run
 from shotbook.tune.ranking import BASELINE, rank_trials
@@ -112,8 +111,7 @@ class Session:
                 out / CHECKPOINTS / "replaced" / f"{short_hash(old := weights.read_bytes())}-{weights.name}"
             ).write(old)
         LocalPlace(weights).write(Path(best["weights"]).read_bytes())
-        pq.write_table(ranking, content := pa.BufferOutputStream())
-        LocalPlace(ranking_file := out / f"{study.model}_ranking.parquet").write(content.getvalue().to_pybytes())
+        write_table(LocalPlace(ranking_file := out / f"{study.model}_ranking.parquet"), ranking)
         figures = {name: value for name, value in best.items() if name.startswith("validation_")}
         self.run.log({f"best_{name}": value for name, value in figures.items()})
         self.run.log({f"baseline_{name}": value for name, value in self.baseline.items()})
@@ -141,10 +139,10 @@ def session(study: Study, name: str, parameters: dict[str, Any], cpus: int | Non
         figures = study.validation.validate(study.baseline, best_device()).figures if study.validation else {}
         baseline = {f"validation_{figure}": value for figure, value in figures.items()}
         check_s = time.monotonic() - started_s
-        shutil.rmtree(scratch, ignore_errors=True)
+        LocalPlace(scratch).delete_tree()
         with ray_session(out / "shotbook.log", cpus):
             yield Session(study, whole.folder, scratch, run, baseline, check_s)
-        shutil.rmtree(scratch, ignore_errors=True)
+        LocalPlace(scratch).delete_tree()
 
 
 @contextmanager

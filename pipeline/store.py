@@ -24,7 +24,7 @@ MAX_REREADS = 10
 def stage_tables(folder: Place, tables: Mapping[str, pa.Table]) -> None:
     """Write a video's tables where no reader sees them. Every table gets a file, so no folder is ever empty."""
     for name, schema in SCHEMAS.items():
-        _write_table(folder / f"{name}.parquet", tables.get(name, schema.empty_table()))
+        write_table(folder / f"{name}.parquet", tables.get(name, schema.empty_table()))
 
 
 @dataclass(frozen=True)
@@ -94,14 +94,14 @@ class Store:
         replaced.delete()
 
     def rewrite_record(self, record: Record) -> None:
-        _write_table(staged := self.work / "record", record_table(record))
+        write_table(staged := self.work / "record", record_table(record))
         staged.move(self._file("videos", record["video"]))
 
     def _file(self, table: str, video: str) -> Place:
         return self.root / table / f"{file_key(video)}.parquet"
 
 
-def _write_table(file: Place, table: pa.Table) -> None:
+def write_table(file: Place, table: pa.Table) -> None:
     pq.write_table(table, content := pa.BufferOutputStream(), compression="zstd")
     file.write(content.getvalue().to_pybytes())
 

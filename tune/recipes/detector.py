@@ -14,7 +14,7 @@ from shotbook.models.yolo import v8DetectionLoss
 from shotbook.pipeline.people import PeopleDetector
 from shotbook.pipeline.pictures import warp
 from shotbook.tune.labels.people import find_pictures
-from shotbook.tune.labels.pictures import Picture
+from shotbook.tune.labels.pictures import Picture, corners_px
 from shotbook.tune.metrics import SURE_SCORE, Counts, box_counts
 from shotbook.tune.recipes.augment import recolour
 from shotbook.tune.recipes.base import Batch, Recipe, Sources, balanced_chances
@@ -98,8 +98,6 @@ class DetectorRecipe(Recipe):
         for batch in self.fixed_batches(Device("cpu", torch.float32)):
             crops += (rgbs := list(batch["rgb"].numpy()))
             found += [rows[rows[:, 4] > SURE_SCORE] for rows in find(rgbs, np.array([0, 0, CROP_PX, CROP_PX]), 1.0)]
-            for rows in batch["boxes"].numpy():
-                centres_px, sizes_px = np.split(CROP_PX * rows[rows[:, 0] >= 0, 1:], 2, 1)
-                true.append(np.c_[centres_px - sizes_px / 2, centres_px + sizes_px / 2])
+            true += [corners_px(rows[rows[:, 0] >= 0, 1:], (CROP_PX, CROP_PX)) for rows in batch["boxes"].numpy()]
         counts = sum(map(box_counts, found, true), Counts())
         return Validation(counts.figures(), {"examples.png": examples_png(crops, found, true)})
