@@ -15,6 +15,7 @@ from shotbook import ShotbookError
 from shotbook.jobs.cli import main
 from shotbook.models.weights import read_weights
 from shotbook.pipeline.pools import Request
+from shotbook.tune.experiment import mlflow_run
 from shotbook.tune.search import CHECKS, RationedASHA
 from shotbook.tune.slots import Slots, size_slots
 from shotbook.tune.space import Range, read_space
@@ -87,6 +88,13 @@ def test_a_sweep_goes_on_after_a_kill_and_analyze_takes_its_registered_winner(
     assert f'"sequence": "{winner.digest}"' in video["weights"]
     with pytest.raises(ShotbookError, match=r"models:/absent/1: .*not found"):
         shotbook.analyze(picture, tmp_path / "results", weights="models:/absent/1")
+
+
+def test_a_trials_run_is_found_again_with_what_it_has_logged(tmp_path):
+    with mlflow_run(tmp_path, "sweep", {}) as run:
+        (first := run.child("trial_1", {"seed": 0})).log({"loss": 2.0}, 5)
+        again, other = run.child("trial_1", {"seed": 0}), run.child("trial_2", {"seed": 0})
+        assert (again.id, again.count("loss"), other.count("loss")) == (first.id, 1, 0)
 
 
 def test_twelve_trials_that_keep_improving_cost_about_a_third_of_twelve_trainings():

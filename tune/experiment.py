@@ -39,11 +39,18 @@ class Run:
         with _no_cause_to_stop():
             self.client.log_artifact(self.id, str(path))
 
-    def child(self, name: str, parameters: dict[str, Any], earlier_id: str | None) -> "Run":
+    def count(self, metric: str) -> int:
         with _no_cause_to_stop():
-            return _start(
-                self.client, self.experiment_id, name, parameters, earlier_id, {"mlflow.parentRunId": self.id}
-            )
+            return len(self.client.get_metric_history(self.id, metric))
+        return 0
+
+    def child(self, name: str, parameters: dict[str, Any]) -> "Run":
+        """The one of that name, which an interrupted sweep may have made already."""
+        with _no_cause_to_stop():
+            wanted = f"tags.mlflow.parentRunId = '{self.id}' and attributes.run_name = '{name}'"
+            earlier_id = next((run.info.run_id for run in self.client.search_runs([self.experiment_id], wanted)), None)
+            tags = {"mlflow.parentRunId": self.id}
+            return _start(self.client, self.experiment_id, name, parameters, earlier_id, tags)
         return replace(self, id="lost")
 
     def register(self, name: str, path: Path) -> str | None:
@@ -114,11 +121,12 @@ def _start(
     from mlflow.exceptions import MlflowException
     from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
+    run_id = None
     if earlier_id:
         with suppress(MlflowException):  # It was deleted, or is in another database.
             client.update_run(earlier_id, "RUNNING")
-            return Run(client, experiment_id, earlier_id)
-    run_id = client.create_run(experiment_id, tags=tags, run_name=name).info.run_id
+            run_id = earlier_id
+    run_id = run_id or client.create_run(experiment_id, tags=tags, run_name=name).info.run_id
     client.log_batch(
         run_id, params=[Param(key, str(value)[:MAX_PARAM_VAL_LENGTH]) for key, value in parameters.items()]
     )

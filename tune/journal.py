@@ -23,6 +23,7 @@ class Journal:
         """With `shared` parameters each trial gets a child run. Without, the one trial logs to `run` itself."""
         self.run, self.trials, self.merit, self.shared, self.shown = run, trials, merit, shared, shown
         self.runs: dict[Trial, Run] = {}
+        self.logged: dict[Trial, int] = {}
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -48,18 +49,16 @@ class Journal:
         for trial in self.trials:
             if not (reports := trial.reports()):
                 continue
-            noted = trial.read("mlflow", {})
             if trial not in self.runs:
                 self.runs[trial] = self.run
                 if self.shared is not None:
-                    parameters = self.shared | trial.read("settings")
-                    self.runs[trial] = self.run.child(trial.folder.name, parameters, noted.get("run"))
-            run = self.runs[trial]
-            for report in reports[noted["reports"] if noted.get("run") == run.id else 0 :]:
-                run.log({name: value for name, value in report.items() if name != "step"}, int(report["step"]))
+                    self.runs[trial] = self.run.child(trial.folder.name, self.shared | trial.read("settings"))
+                self.logged[trial] = self.runs[trial].count("loss")
+            for report in reports[self.logged[trial] :]:
+                figures = {name: value for name, value in report.items() if name != "step"}
+                self.runs[trial].log(figures, int(report["step"]))
                 self._show(trial, report)
-            if noted != (now := {"run": run.id, "reports": len(reports)}):
-                trial.write("mlflow", now)
+            self.logged[trial] = len(reports)
 
     def _show(self, trial: Trial, report: Report) -> None:
         figures = "".join(f", {name} {report[name]:.4f}" for name in ("loss", self.merit.column) if name in report)
