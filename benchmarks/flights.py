@@ -13,6 +13,7 @@ import pandas as pd
 
 from shotbook.models.weights import choose_weights
 from shotbook.pipeline.badminton import court
+from shotbook.pipeline.badminton.court import GROUND
 from shotbook.pipeline.badminton.heads import Heads
 from shotbook.pipeline.badminton.names import ENDINGS
 from shotbook.pipeline.badminton.perceive import Perceiver
@@ -21,11 +22,11 @@ from shotbook.pipeline.badminton.sharpening import fit_play
 from shotbook.pipeline.badminton.simulator.camera import random_end_camera
 from shotbook.pipeline.badminton.simulator.match import script_match
 from shotbook.pipeline.badminton.simulator.tracks import true_perception
-from shotbook.pipeline.badminton.views import join_views
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.segments import perceive_video
 from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.tables import FLIGHT_COLUMNS, build_table
+from shotbook.pipeline.views import join_views
 from shotbook.tune.labels.rallies import find_clips
 
 RALLIES = 150
@@ -44,10 +45,10 @@ def simulated(seed: int) -> Iterator[dict[str, float | str]]:
     corners_px = project(camera.floor_to_pixels, court.CORNERS_M) + rng.normal(0, CORNER_PX, (4, 2))
     seen["courts"]["to_pixels"] = court.from_corners(corners_px)
     seen["courts"]["net_px"] += rng.normal(0, CORNER_PX, (2, 2))
-    (view,) = join_views(seen, camera.size_px)
+    (view,) = join_views(seen, camera.size_px, GROUND)
     frames, hits = len(view.times_s), match.hits
     errors_px = rng.normal(0, np.where(rng.random((frames, 1)) < FALSE, 40, TRACK_PX), (frames, 2))
-    view = replace(view, shuttle_px=view.shuttle_px + errors_px, observed=view.observed & (rng.random(frames) > MISSED))
+    view = replace(view, ball_px=view.ball_px + errors_px, observed=view.observed & (rng.random(frames) > MISSED))
 
     down_s = view.times_s[(view.times_s > hits[-1].time_s) & (match.shuttle_m[:, 2] < 0.031)][0] - 0.5 / FPS
     times_s = np.array([hit.time_s for hit in hits]) + rng.normal(0, HIT_S, len(hits))

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from shotbook import ShotbookError
-from shotbook.models.weights import MODELS, choose_weights
+from shotbook.models.weights import choose_weights, shipped_models
 
 HUB_MODELS = ("timm/resnet18.a1_in1k", "timm/efficientnet_b0.ra_in1k", "facebook/detr-resnet-50")
 
@@ -25,6 +25,6 @@ def list_models(*, download: bool = False) -> pa.Table:
             "size_mb": len(chosen.content) / 1e6,
             "path": chosen.origin,
         }
-        for model, chosen in choose_weights(MODELS, []).items()
+        for model, chosen in choose_weights(shipped_models(), []).items()
     ]
     return pa.Table.from_pylist(rows)

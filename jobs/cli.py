@@ -45,7 +45,7 @@ def _parser() -> argparse.ArgumentParser:
         "metavar": "PATH",
         "help": "weights files, folders of them, or models:/ URIs, in place of the shipped ones",
     }
-    heads = many | {"metavar": "NAME", "help": "optional heads: sequence, swing, feet, lines, or none"}
+    heads = many | {"metavar": "NAME", "help": "optional heads: sequence, swing, feet, lines, ttstroke, or none"}
     cpus: dict[str, Any] = {
         "type": int,
         "metavar": "N",
@@ -55,16 +55,16 @@ def _parser() -> argparse.ArgumentParser:
     add = command(_demo, "Render a short match, analyse it, and write an overlay video.")
     add("--out", metavar="DIR", help="where the results go (default: shotbook-demo)")
 
-    add = command(_analyze, "Turn videos into tables of rallies, shots, players and shuttle positions.")
+    add = command(_analyze, "Turn videos into tables of rallies, shots, players and ball positions.")
     add("inputs", nargs="+", metavar="INPUT", help="videos, pictures, or folders of them, on a disk or as s3:// URIs")
     add("--out", **out)
-    add("--sport", help="default: badminton")
+    add("--sport", help="badminton (the default) or table-tennis")
     add("--weights", **weights)
     add("--heads", **heads)
     add(
         "--corners",
         metavar='"X,Y X,Y X,Y X,Y"',
-        help="the court's far left, far right, near left and near right outer corners, where it is not found; or auto",
+        help="the court's or table's far left, far right, near left and near right corners, if not found; or auto",
     )
     add("--segment-seconds", type=float, metavar="N", help="the length of one piece of work (default: 12)")
     add("--cpus", **cpus)
@@ -78,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command(_export, "Write the shots in another tool's format.")
     add("results", metavar="DIR", help="the --out of analyze")
-    add("--format", required=True, metavar="NAME", help="coachai")
+    add("--format", required=True, metavar="NAME", help="coachai or mediaeval")
     add("--to", required=True, metavar="PATH")
     add("--where", metavar="SQL", help="a condition on the shots table")
 
@@ -117,6 +117,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--groups", **many, metavar="GROUP", help="score only these venues or sets")
     add("--weights", **weights)
     add("--heads", **heads)
+    add("--out", metavar="DIR", help="where confusion matrices go, as CSV and PNG")
 
     add = command(_models, "List the shipped models.")
     add("--download", action="store_true", help="fetch the hub models that training from scratch needs")

@@ -39,7 +39,7 @@ class Trained:
     ranking_file: Path
     validation_groups: list[str]
     baseline_saw: list[str]  # Those of them that the baseline was trained on, which flatters it.
-    beats_baseline: bool | None  # None with no validation.
+    beats_baseline: bool | None  # None with no validation, or no baseline.
     uri: str | None  # In MLflow's registry.
     failures: Sequence[str]  # The cause for each trial that failed.
 
@@ -136,9 +136,11 @@ def session(study: Study, name: str, parameters: dict[str, Any], cpus: int | Non
     ):
         whole.write("mlflow", run.id)
         started_s = time.monotonic()
-        figures = study.validation.validate(study.baseline, best_device()).figures if study.validation else {}
+        figures = {}
+        if study.validation and study.baseline:
+            figures = study.validation.validate(study.baseline, best_device()).figures
         baseline = {f"validation_{figure}": value for figure, value in figures.items()}
-        check_s = time.monotonic() - started_s
+        check_s = max(time.monotonic() - started_s, 0.1)
         LocalPlace(scratch).delete_tree()
         with ray_session(out / "shotbook.log", cpus):
             yield Session(study, whole.folder, scratch, run, baseline, check_s)

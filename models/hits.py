@@ -9,7 +9,7 @@ DILATIONS = (1, 2, 4, 8, 16, 32, 16, 4, 2, 1)
 
 
 class Dilated(nn.Module):
-    def __init__(self, channels: int, width: int) -> None:
+    def __init__(self, channels: int, width: int, dilations: tuple[int, ...] = DILATIONS) -> None:
         super().__init__()
         # Time is the width of a picture one pixel high, as torch's fast kernels are the 2-D ones.
         self.stem = nn.Conv2d(channels, width, (1, 5), padding=(0, 2))
@@ -21,7 +21,7 @@ class Dilated(nn.Module):
                 nn.Dropout2d(0.1),
                 nn.Conv2d(width, width, 1),
             )
-            for dilation in DILATIONS
+            for dilation in dilations
         )
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:

@@ -1,14 +1,10 @@
 """An X3D on a short clip of the hitter: the frame of contact, the backhand and the round-the-head."""
 
-import warnings
-
 import torch
 from torch import nn
 
+from shotbook.models.clips import x3d_trunk
 from shotbook.models.layers import Calibrated, from_rgb
-
-with warnings.catch_warnings(action="ignore", category=FutureWarning):  # It uses torch.jit.script.
-    from pytorchvideo.models.x3d import create_x3d
 
 CLASSES = {"backhand": 2, "round_head": 2}
 
@@ -17,8 +13,7 @@ class Network(Calibrated):
     def __init__(self, width: float = 1.0, depth: float = 0.5) -> None:
         """X3D-S has a width of 2 and a depth of 2.2."""
         super().__init__(CLASSES)
-        blocks = create_x3d(input_channel=4, width_factor=width, depth_factor=depth, inner_act=nn.SiLU).blocks
-        self.trunk, channels = nn.Sequential(*blocks[:-1]), blocks[-1].pool.pre_conv.in_channels
+        self.trunk, channels = x3d_trunk(input_channel=4, width_factor=width, depth_factor=depth)
         self.contact, self.head = nn.Linear(channels, 1), nn.Linear(channels, sum(CLASSES.values()))
 
     def forward(self, clips: torch.Tensor, sides: torch.Tensor) -> dict[str, torch.Tensor]:

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from torch import nn
 
 SHIPPED = Path(__file__).parent / "weights"
-PERCEPTION = ("shuttle", "detector", "pose")
-MODELS = (*PERCEPTION, "hits", "strokes", "sequence", "swing", "feet", "lines")
+MODELS = (
+    *("shuttle", "detector", "pose", "hits", "strokes", "sequence", "swing", "feet", "lines"),
+    *("table", "ball", "bounces", "technique", "ttstroke"),
+)
 FORMAT_VERSION = 1
 
 
@@ -68,7 +70,13 @@ def weights_at(path: Path) -> list[Weights]:
 def choose_weights(models: tuple[str, ...], given: Sequence[Weights]) -> dict[str, Weights]:
     """For each model the last given weights, or else the shipped ones."""
     chosen = {weights.model: weights for weights in given}
+    for model in set(models) - {*chosen, *shipped_models()}:
+        raise ShotbookError(f"no weights ship for {model}: make some with `shotbook train {model}`, and give --weights")
     return {model: chosen.get(model) or read_weights(SHIPPED / f"{model}.safetensors") for model in models}
+
+
+def shipped_models() -> tuple[str, ...]:
+    return tuple(model for model in MODELS if (SHIPPED / f"{model}.safetensors").exists())
 
 
 def pack_weights(

@@ -39,3 +39,8 @@ def runs(mask: np.ndarray) -> list[slice]:
     """The stretches where a mask is true."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return [slice(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+
+
+def span_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The same for spans, as rows of start and end."""
+    return box_iou(*(np.insert(spans.astype(float), [1, 2], [0, 1], axis=1) for spans in (first, second)))

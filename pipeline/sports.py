@@ -1,7 +1,7 @@
 """The one place that knows the sports by name.
 
-A sport is a package with `MODELS`, `HEADS`, `perceive.Perceiver` and `heads.Heads`. Both classes are built
-on a worker from the weights, so the driver never imports torch.
+A sport is a package with `PERCEPTION`, `MODELS`, `HEADS`, `perceive.Perceiver` and `heads.Heads`. Both classes
+are built on a worker from the weights, so the driver never imports torch.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +16,7 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.takes import Take
 from shotbook.pipeline.video import Video
 
-SPORTS = {"badminton": "shotbook.pipeline.badminton"}
+SPORTS = {"badminton": "shotbook.pipeline.badminton", "table-tennis": "shotbook.pipeline.table_tennis"}
 
 # What perception saw: structured arrays with a `time_s` field, by which they are trimmed and joined.
 Seen = dict[str, np.ndarray]
@@ -67,6 +67,12 @@ class Sport:
         if unknown := set(chosen) - {*package.HEADS, "none"}:
             raise ShotbookError(f"--heads {min(unknown)}: {self.name} has {', '.join(package.HEADS)}, or none")
         return (*package.MODELS, *(name for name in package.HEADS if name in chosen))
+
+    def every_model(self) -> tuple[str, ...]:
+        return self.models(list(import_module(SPORTS[self.name]).HEADS))
+
+    def perception_models(self) -> tuple[str, ...]:
+        return import_module(SPORTS[self.name]).PERCEPTION
 
     def perceiver(self, weights: Mapping[str, Weights]) -> Callable[[Take], Seen]:
         return import_module(f"{SPORTS[self.name]}.perceive").Perceiver(weights)

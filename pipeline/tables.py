@@ -42,6 +42,8 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "sport": _TEXT,
         **dict.fromkeys(("rally", "shot"), _COUNT),
         **_MOMENT,
+        **dict.fromkeys(("start_s", "end_s"), _REAL),
+        **dict.fromkeys(("start_frame", "end_frame"), _COUNT),
         "hitter": _TEXT,
         "track": _COUNT,
         "confidence": _REAL,
@@ -57,7 +59,12 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         **dict.fromkeys(FLIGHT_COLUMNS, _SHORT_REAL),
         "reason": _TEXT,
     },
-    "ball": {**_MOMENT, "x_px": _SHORT_REAL, "y_px": _SHORT_REAL, "observed": _FLAG, "bounce": _FLAG},
+    "ball": {
+        **_MOMENT,
+        **dict.fromkeys(("x_px", "y_px"), _SHORT_REAL),
+        **dict.fromkeys(("observed", "bounce"), _FLAG),
+        **dict.fromkeys(("x_m", "y_m"), _SHORT_REAL),
+    },
     "people": {
         **_MOMENT,
         "track": _COUNT,

@@ -8,12 +8,12 @@ from scipy.integrate import solve_ivp
 
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.flights import FLIGHTS_AT_ONCE, TIME, fit_flights
-from shotbook.pipeline.badminton.lens import position_m, whole_camera
 from shotbook.pipeline.badminton.physics import GRAVITY_M_S2, TERMINAL_SPEED_M_S, Arcs, aim
 from shotbook.pipeline.badminton.simulator.camera import Camera, random_end_camera
 from shotbook.pipeline.badminton.simulator.flight import STEP_S, flight_between
 from shotbook.pipeline.cadence import filmed_s
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.lens import position_m, whole_camera
 
 CAMERA = Camera()
 # A clear, a smash, a block and a lob, each as its contact and its least flight time.
@@ -41,7 +41,7 @@ def test_an_aimed_flight_arrives_on_time(forward_m, up_m, after_s):
 def test_the_floor_gives_the_whole_camera(seed):
     camera = random_end_camera(np.random.default_rng(seed))
     for net_px in (None, project(camera.matrix, court.net_top_m(2))):
-        found = whole_camera(camera.floor_to_pixels, camera.size_px, net_px)
+        found = whole_camera(camera.floor_to_pixels, camera.size_px, (court.net_top_m(2), net_px))
         np.testing.assert_allclose(position_m(found), camera.position_m, atol=0.2)
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from shotbook.models.hits import IN_PLAY, OUTPUTS, SERVE, TOUCHDOWN
-from shotbook.pipeline.badminton.motion import Motion, bell
+from shotbook.pipeline.badminton.motion import Motion
 from shotbook.pipeline.badminton.rallies import decode_rallies, drill_steps
 from shotbook.pipeline.badminton.simulator.camera import Camera
+from shotbook.pipeline.tracks import bell
 from shotbook.tune.metrics import Counts, hit_counts, point_counts
 
 STEPS = np.arange(300)

@@ -1,7 +1,7 @@
 """A measured value, with what it was measured on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 
@@ -16,6 +16,7 @@ class Figure:
     value: float | None
     count: str = ""
     groups: frozenset[str] = frozenset()
+    files: dict[str, bytes] = field(default_factory=dict)  # Tables and pictures that explain it.
 
 
 def groups_of(results: Sequence[tuple[Grouped, object]]) -> frozenset[str]:

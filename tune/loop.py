@@ -49,8 +49,9 @@ class Loop:
         self.knobs = {name: chosen[name] for name in training.knobs()}
         share = math.ceil(chosen["batch_size"] / self.world)
         self.knobs["batch_size"] = min(chosen["batch_size"], max(MIN_WORKER_BATCH, share))
-        self.recipe: Recipe = training.tuned(self.knobs)
         self.settings = plan.start.settings if plan.start else {name: chosen[name] for name in training.settings}
+        self.knobs |= self.settings  # What a recipe samples can depend on the network.
+        self.recipe: Recipe = training.tuned(self.knobs)
 
         torch.manual_seed(plan.seed)
         self.network = plan.start.load() if plan.start else build_network(plan.model, self.settings)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from shotbook.pipeline.geometry import box_iou
+from shotbook.pipeline.geometry import box_iou, span_iou
 
 SHUTTLE_TOLERANCE_PX = 10
 HIT_TOLERANCE_FRAMES = 2
@@ -58,6 +58,16 @@ def hit_counts(found: np.ndarray, true: np.ndarray) -> Counts:
     return Counts(hit_pairs(found, true).shape[1], len(found), len(true))
 
 
+def time_pairs(found: np.ndarray, true: np.ndarray, tolerance: float) -> np.ndarray:
+    """The indices in each of as many matches as can be made, and of those the closest."""
+    apart = np.abs(found[:, None] - true) / tolerance
+    return _pair_off((apart <= 1) * (1 - apart / 1000))
+
+
+def time_counts(found: np.ndarray, true: np.ndarray, tolerance: float) -> Counts:
+    return Counts(time_pairs(found, true, tolerance).shape[1], len(found), len(true))
+
+
 def box_counts(found_px: np.ndarray, true_px: np.ndarray) -> Counts:
     return Counts(_pair_off(box_iou(found_px, true_px) >= 0.5).shape[1], len(found_px), len(true_px))
 
@@ -69,4 +79,29 @@ def calibration_error(right: np.ndarray, confidences: np.ndarray) -> float:
 
 def _pair_off(allowed: np.ndarray) -> np.ndarray:
     rows, columns = linear_sum_assignment(allowed, maximize=True)
-    return np.array([rows, columns])[:, allowed[rows, columns]]
+    return np.array([rows, columns])[:, allowed[rows, columns] > 0]
+
+
+def covered_iou(found: np.ndarray, true: np.ndarray) -> tuple[float, float]:
+    """The time that both sets of spans cover, and the time that either does."""
+    edges = np.unique(np.r_[found.ravel(), true.ravel()])
+    ours, theirs = (
+        np.searchsorted(np.sort(spans[:, 0]), edges[:-1], "right")
+        > np.searchsorted(np.sort(spans[:, 1]), edges[:-1], "right")
+        for spans in (found, true)
+    )
+    return float(np.diff(edges) @ (ours & theirs)), float(np.diff(edges) @ (ours | theirs))
+
+
+def span_precision(videos: list[tuple[np.ndarray, np.ndarray]], min_iou: float) -> float:
+    """Average precision, from each video's found rows of start, end and score, and true rows of start and end."""
+    marks = []
+    for found, true in videos:
+        overlaps = span_iou((found := found[np.argsort(-found[:, 2], kind="stable")])[:, :2], true)
+        for score, row in zip(found[:, 2], overlaps):
+            marks.append((score, right := row.max(initial=0) >= min_iou))
+            if right:
+                overlaps[:, row.argmax()] = 0
+    rights = np.array([right for _, right in sorted(marks, key=lambda mark: -mark[0])], bool)
+    precisions = np.maximum.accumulate((rights.cumsum() / np.arange(1, len(rights) + 1))[::-1])[::-1]
+    return float(precisions[rights].sum() / max(1, sum(len(true) for _, true in videos)))

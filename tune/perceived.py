@@ -8,16 +8,19 @@ from rich.console import Console
 from rich.progress import track
 
 from shotbook import ShotbookError
-from shotbook.models.weights import PERCEPTION, choose_weights
-from shotbook.pipeline.badminton.perceive import Perceiver
-from shotbook.pipeline.badminton.views import View, join_views
+from shotbook.models.weights import choose_weights
+from shotbook.pipeline.badminton import court
 from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.segments import SegmentResult, perceive_video
+from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.video import Video
+from shotbook.pipeline.views import Ground, View, join_views
 from shotbook.tune.labels.groups import refuse_leak
 from shotbook.tune.labels.rallies import Clip
 from shotbook.tune.recipes.base import Sources
+
+MIN_VIEW_S = 0.55
 
 
 @dataclass(frozen=True)
@@ -27,24 +30,26 @@ class Perceived:
     hit_times_s: np.ndarray  # Of all the clip's labelled shots, in this view or not.
 
 
-def perceive_views(videos: list[Video], sources: Sources) -> Iterator[tuple[np.ndarray, list[View]]]:
+def perceive_views(
+    videos: list[Video], sources: Sources, sport: str = "badminton", ground: Ground = court.GROUND
+) -> Iterator[tuple[np.ndarray, list[View]]]:
     """For each video, its frames' times and its views."""
     if not videos:
         return
-    weights = choose_weights(PERCEPTION, sources.weights)
+    weights = choose_weights(Sport(sport).perception_models(), sources.weights)
     for chosen in weights.values():
         refuse_leak(chosen, sources.hold_out)
-    perceiver, digests = Perceiver(weights), [chosen.digest for chosen in weights.values()]
+    perceiver, digests = Sport(sport).perceiver(weights), [chosen.digest for chosen in weights.values()]
     for video in track(videos, "Tracking", console=Console(stderr=True)):
-        path = LocalPlace(sources.cache / f"{short_hash(sources.fingerprint(video.file.address), digests)}.npz")
+        path = LocalPlace(sources.cache / f"{short_hash(sources.fingerprint(video.file.address), digests, sport)}.npz")
         if not path.exists():
             timeline, seen, losses = perceive_video(video, perceiver)
             if losses:
                 raise ShotbookError(f"{video.file}: {losses[0]}, so its labels would be on the wrong frames")
             SegmentResult(timeline.times_s, seen).save(path)
         result = SegmentResult.load(path)
-        views = join_views(result.seen, video.working_size_px)
-        yield result.times_s, [view for view in views if view.times_s[-1] - view.times_s[0] > 1]
+        views = join_views(result.seen, video.working_size_px, ground)
+        yield result.times_s, [view for view in views if view.times_s[-1] - view.times_s[0] > MIN_VIEW_S]
 
 
 def perceive_clips(clips: list[Clip], sources: Sources) -> Iterator[Perceived]:

@@ -24,7 +24,7 @@ def rank_trials(study: Study, trials: list[Trial], baseline: Report) -> pa.Table
                 | trial.read("settings")
                 | {"weights": str(trial.check_folder(best) / f"{study.model}.safetensors")}
             )
-    if rows and baseline:
+    if rows and baseline and study.baseline:
         rows.insert(0, dict.fromkeys(rows[0]) | {"trial": BASELINE, **baseline, "weights": study.baseline.origin})
     rows.sort(key=study.merit, reverse=True)
     return pa.Table.from_pylist([{"rank": rank} | row for rank, row in enumerate(rows, 1)])

@@ -1,20 +1,16 @@
-"""Score each model, and the whole badminton analysis, through the code that `analyze` runs."""
+"""Score the badminton analysis and each of its models, through the code that `analyze` runs."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from shotbook import ShotbookError
 from shotbook.models import detector, shuttle
 from shotbook.models.device import best_device
-from shotbook.models.weights import Weights
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.heads import Heads
 from shotbook.pipeline.badminton.perceive import Perceiver
@@ -24,32 +20,25 @@ from shotbook.pipeline.people import PeopleDetector, PoseEstimator
 from shotbook.pipeline.segments import perceive_video
 from shotbook.pipeline.tables import build_table
 from shotbook.pipeline.takes import median_picture
-from shotbook.tune.figures import Figure, Grouped, groups_of
-from shotbook.tune.labels.groups import in_groups
+from shotbook.tune.figures import Figure, groups_of
 from shotbook.tune.labels.people import find_pictures
 from shotbook.tune.labels.pictures import Picture
 from shotbook.tune.labels.rallies import Clip, find_clips
 from shotbook.tune.labels.shots import hit_rows
 from shotbook.tune.labels.tracks import find_tracked_rallies
 from shotbook.tune.metrics import SURE_SCORE, Counts, box_counts, hit_counts, point_counts
+from shotbook.tune.scoring import Scorer, f1_figures
 from shotbook.tune.shot_scores import track_figures, video_figures
 
 DETECTED_HEIGHT_PX = 70
 POSE_TOLERANCE = 0.05  # Of the longer side of the person's box.
 
-Item = TypeVar("Item", bound=Grouped)
 
-
-@dataclass(frozen=True)
-class Scorer:
-    roots: list[Path]
-    groups: Sequence[str]
-    weights: Mapping[str, Weights]
-
+class BadmintonScorer(Scorer):
     def badminton(self) -> Iterator[Figure]:
         perceiver, heads = Perceiver(self.weights), Heads(self.weights)
         shuttles, hits, strokes, corners = [], [], [], []
-        for clip in self._chosen(find_clips(self.roots), "labelled clips"):
+        for clip in self.chosen(find_clips(self.roots), "labelled clips"):
             findings = heads(clip.video, *perceive_video(clip.video, perceiver)[:2])
             ball, shots, courts = (
                 build_table(name, findings.batches.get(name, []), {}).to_pandas()
@@ -69,8 +58,8 @@ class Scorer:
                     misses_px = project(longest.reshape(3, 3), court.CORNERS_M) - clip.corners_px
                     errors_px = np.linalg.norm(misses_px * 720 / clip.video.height_px, axis=1)
                 corners.append((clip, errors_px))
-        yield from _f1_figures("shuttle", shuttles, "points", "clips")
-        yield from _f1_figures("hit", hits, "hits", "clips")
+        yield from f1_figures("shuttle", shuttles, "points", "clips")
+        yield from f1_figures("hit", hits, "hits", "clips")
         if hits:
             right = np.mean([counts.found == counts.true for _, counts in hits])
             yield Figure("right_shot_count", float(right), f"{len(hits)} clips", groups_of(hits))
@@ -86,7 +75,7 @@ class Scorer:
     def strokes(self) -> Iterator[Figure]:
         """On pose tracks, which have far more labels than videos do. With none in the data, from video."""
         if posed := [rally for rally in find_tracked_rallies(self.roots) if rally.cut_short]:
-            return track_figures(self._chosen(posed, "tracked rallies"), Heads(self.weights))
+            return track_figures(self.chosen(posed, "tracked rallies"), Heads(self.weights))
         return self.badminton()
 
     sequence = strokes
@@ -97,12 +86,12 @@ class Scorer:
         spotter = BallSpotter(self.weights["shuttle"], best_device())
         scored = []
         labelled = [clip for clip in find_clips(self.roots) if clip.shuttle_px is not None]
-        for clip in self._chosen(labelled, "videos with a NAME_ball.csv"):
+        for clip in self.chosen(labelled, "videos with a NAME_ball.csv"):
             timeline, seen, _ = perceive_video(clip.video, lambda take: {"": spotter(take, median_picture(take.greys))})
             points_px, observed = follow_ball(seen[""])
             counts = _shuttle_counts(clip, timeline.frames[observed], points_px[observed] * clip.video.to_source)
             scored.append((clip, counts))
-        yield from _f1_figures("shuttle", scored, "points", "clips")
+        yield from f1_figures("shuttle", scored, "points", "clips")
         network = self.weights["shuttle"].load()
         with FlopCounterMode(display=False) as counter, torch.no_grad():
             network(torch.zeros(1, shuttle.FRAMES_IN + 1, 368, 640))
@@ -113,7 +102,7 @@ class Scorer:
         scored: dict[tuple[str, int], list[tuple[Picture, Counts]]] = {}
         with tempfile.TemporaryDirectory() as cache:
             boxed = [picture for picture in find_pictures(self.roots, Path(cache)) if picture.all_people_boxed]
-            for picture in self._chosen(boxed, "pictures with people boxes"):
+            for picture in self.chosen(boxed, "pictures with people boxes"):
                 rgb, true = picture.rgb(), picture.boxes_px
                 # In analysis the court sets the scale. Here the tallest labelled person does.
                 scale = min(1.0, DETECTED_HEIGHT_PX / (true[:, 3] - true[:, 1]).max(initial=1) * 1.3)
@@ -123,14 +112,14 @@ class Scorer:
                     counts = box_counts(found[found[:, 5] == kind], true[true[:, 4] == kind])
                     scored.setdefault((_suffix(picture), kind), []).append((picture, counts))
         for (suffix, kind), results in sorted(scored.items()):
-            yield from _f1_figures(("person", "racket")[kind] + suffix, results, "boxes", "pictures")
+            yield from f1_figures(("person", "racket")[kind] + suffix, results, "boxes", "pictures")
 
     def pose(self) -> Iterator[Figure]:
         estimate = PoseEstimator(self.weights["pose"], best_device())
         scored: dict[str, list[tuple[Picture, np.ndarray]]] = {}
         with tempfile.TemporaryDirectory() as cache:
             posed = [picture for picture in find_pictures(self.roots, Path(cache)) if picture.poses]
-        for picture in self._chosen(posed, "people with keypoints"):
+        for picture in self.chosen(posed, "people with keypoints"):
             rgb = picture.rgb()
             for (box_px, true_px), found in zip(picture.poses, estimate([(rgb, box) for box, _ in picture.poses])):
                 errors = np.linalg.norm(found[:, :2] - true_px, axis=1) / (box_px[2:] - box_px[:2]).max()
@@ -139,14 +128,6 @@ class Scorer:
             errors = np.concatenate([errors for _, errors in results])
             count = f"{len(errors)} points of {len(results)} people"
             yield Figure(f"keypoint{suffix}_pck", float((errors < POSE_TOLERANCE).mean()), count, groups_of(results))
-
-    def _chosen(self, items: list[Item], what: str) -> list[Item]:
-        if not items:
-            raise ShotbookError(f"{', '.join(map(str, self.roots))}: no {what} found")
-        for name in self.groups:
-            if not any(in_groups(item.group, [name]) for item in items):
-                raise ShotbookError(f"--groups {name}: the data has only {sorted({item.group for item in items})}")
-        return [item for item in items if not self.groups or in_groups(item.group, self.groups)]
 
 
 def _suffix(picture: Picture) -> str:
@@ -158,10 +139,3 @@ def _shuttle_counts(clip: Clip, frames: np.ndarray, points_px: np.ndarray) -> Co
     assert clip.shuttle_px is not None
     found_px = pd.DataFrame(points_px, np.asarray(frames)).reindex(clip.shuttle_px.index).to_numpy(float)
     return point_counts(found_px / clip.video.to_source, clip.shuttle_px.to_numpy() / clip.video.to_source)
-
-
-def _f1_figures(name: str, results: Sequence[tuple[Clip | Picture, Counts]], unit: str, of: str) -> Iterator[Figure]:
-    total = sum((counts for _, counts in results), Counts())
-    for measure in ("f1", "precision", "recall") if results else ():
-        count = f"{total.true} {unit} in {len(results)} {of}"
-        yield Figure(f"{name}_{measure}", getattr(total, measure), count, groups_of(results))

@@ -8,11 +8,11 @@ import pandas as pd
 from shotbook.pipeline.badminton.coachai import FLAG_COLUMNS, to_sheet
 from shotbook.pipeline.badminton.finding import hand_log_odds
 from shotbook.pipeline.badminton.heads import Heads
-from shotbook.pipeline.badminton.motion import RATE_HZ
 from shotbook.pipeline.badminton.names import FLAGS, SUBTYPE_IS
 from shotbook.pipeline.badminton.plays import by_role, second_opinion
 from shotbook.pipeline.badminton.sequence import SHARE
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.tracks import RATE_HZ
 from shotbook.tune.figures import Figure, groups_of
 from shotbook.tune.labels.rallies import Clip
 from shotbook.tune.labels.shots import hit_rows, places_px

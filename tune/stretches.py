@@ -46,11 +46,7 @@ class Stretch:
     fps: float
 
     def greys(self, frames: np.ndarray) -> np.ndarray:
-        import decord
-
-        wanted, places = np.unique(frames, return_inverse=True)
-        rgbs = decord.VideoReader(str(self.path), num_threads=1).get_batch(wanted.tolist()).asnumpy()
-        return np.stack([cv2.extractChannel(rgbs[place], 1) for place in places])
+        return np.stack([cv2.extractChannel(rgb, 1) for rgb in read_cached(self.path, frames)])
 
     def random_chunk(self, rng: np.random.Generator) -> Chunk:
         """Round a labelled frame. A fast camera's frames are thinned out, and now and then any camera's."""
@@ -62,6 +58,16 @@ class Stretch:
             for length in BACKGROUND_FRAMES
         ]
         return Chunk(self.greys(frames), self.points_px[frames], self.labelled[frames], backgrounds)
+
+
+def read_cached(path: Path, frames: np.ndarray) -> list[np.ndarray]:
+    """From a file written with ENCODING. Frames past its ends are its first and last."""
+    import decord
+
+    reader = decord.VideoReader(str(path), num_threads=1)
+    wanted, places = np.unique(frames.clip(0, len(reader) - 1), return_inverse=True)
+    rgbs = reader.get_batch(wanted.tolist()).asnumpy()
+    return [rgbs[place] for place in places]
 
 
 def _backgrounds_file(path: Path, length: int) -> Path:

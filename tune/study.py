@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from shotbook import ShotbookError
-from shotbook.models.weights import MODELS, Weights, choose_weights
+from shotbook.models.weights import MODELS, choose_weights, shipped_models
 from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.inputs import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from shotbook.pipeline.places import LocalPlace, walk
@@ -54,13 +54,16 @@ class Merit:
 class Study:
     def __init__(self, model: str, sources: Sources, validate_on: Sequence[str] | None, scratch: bool) -> None:
         kind, self.model, self.sources = recipe_class(model), model, sources
-        self.baseline: Weights = choose_weights((model,), sources.weights)[model]
+        # Some models have no weights until a user trains them.
+        untrained = scratch and model not in (*shipped_models(), *(given.model for given in sources.weights))
+        self.baseline = None if untrained else choose_weights((model,), sources.weights)[model]
+        self.baseline_groups = self.baseline.groups if self.baseline else []
         self.start = None if scratch else self.baseline
         if self.start:
             refuse_leak(self.start, sources.hold_out)
         if not (items := kind.find(sources)):
             raise ShotbookError(f"{', '.join(map(str, sources.roots))}: no {kind.learns_from} to train on")
-        split = split_items(list(items), sources.hold_out, validate_on, self.baseline.groups)
+        split = split_items(list(items), sources.hold_out, validate_on, self.baseline_groups)
         self.groups, self.validation_groups = (
             sorted({item.group for item in part}) for part in (split.training, split.validation)
         )
@@ -71,7 +74,7 @@ class Study:
 
     @property
     def baseline_saw(self) -> list[str]:
-        return [group for group in self.validation_groups if in_groups(group, self.baseline.groups)]
+        return [group for group in self.validation_groups if in_groups(group, self.baseline_groups)]
 
     def parameters(self) -> dict[str, Any]:
         return {

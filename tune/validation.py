@@ -1,5 +1,6 @@
 """What a check of weights on the validation groups gives, and the tables and pictures that explain it."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -18,9 +19,29 @@ class Validation:
     files: dict[str, bytes] = field(default_factory=dict)
 
 
+def _confusion(true: np.ndarray, found: np.ndarray, classes: int) -> np.ndarray:
+    return np.bincount(true * classes + found, minlength=classes**2).reshape(classes, -1)
+
+
 def confusion_csv(true: np.ndarray, found: np.ndarray, names: Sequence[str]) -> bytes:
-    counts = np.bincount(true * len(names) + found, minlength=len(names) ** 2).reshape(len(names), -1)
+    counts = _confusion(true, found, len(names))
     return pd.DataFrame(counts, list(names), list(names)).to_csv(index_label="true \\ found").encode()
+
+
+def confusion_png(true: np.ndarray, found: np.ndarray, names: Sequence[str]) -> bytes:
+    from matplotlib.figure import Figure
+
+    counts = _confusion(true, found, len(names))
+    axes = (figure := Figure((3 + 0.4 * len(names),) * 2, layout="constrained")).subplots()
+    axes.imshow(shares := counts / counts.sum(1, keepdims=True).clip(1), cmap="Blues", vmin=0, vmax=1)
+    for row, column in np.argwhere(counts):
+        ink = "white" if shares[row, column] > 0.5 else "black"
+        axes.text(column, row, counts[row, column], ha="center", va="center", color=ink)
+    axes.set_xticks(range(len(names)), names, rotation=60, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="found", ylabel="true")
+    figure.savefig(content := io.BytesIO(), format="png")
+    return content.getvalue()
 
 
 def examples_png(

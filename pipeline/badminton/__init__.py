@@ -1,4 +1,5 @@
 """Badminton: the court, the players, the shuttle and the hits."""
 
-MODELS = ("shuttle", "detector", "pose", "hits", "strokes")
+PERCEPTION = ("shuttle", "detector", "pose")
+MODELS = (*PERCEPTION, "hits", "strokes")
 HEADS = {"sequence": True, "swing": False, "feet": False, "lines": False}  # Optional, and whether on by default.

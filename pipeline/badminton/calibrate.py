@@ -5,16 +5,16 @@ court. Each such guess predicts all the other lines; the guesses that predict be
 the paint, and the winner is accepted only if most of what it predicts is there.
 """
 
-from dataclasses import dataclass
 from itertools import combinations, product
 
 import cv2
 import numpy as np
 
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.lens import MAX_STRETCH, possible_cameras
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.lens import MAX_STRETCH, possible_cameras
 from shotbook.pipeline.ridges import Ridges
+from shotbook.pipeline.seen import Calibration
 
 MIN_SUPPORT = 0.6  # Share of each family of lines that must lie on paint. Lower takes close-ups for courts.
 MAX_CLUTTER = 0.4
@@ -24,13 +24,6 @@ MIN_GIVEN_IN_PICTURE = 0.3
 CLICK_SPREAD_PX = 3.0
 MIN_NET_SUPPORT = 0.6
 CROSS_LINES = len(court.CROSS_LINES_Y_M)
-
-
-@dataclass(frozen=True)
-class Calibration:
-    to_pixels: np.ndarray  # 3x3, from floor metres.
-    net_px: np.ndarray | None  # The tops of the left and right posts, where the net's tape was seen.
-    on_paint: bool = True
 
 
 def find_court(rgb: np.ndarray) -> Calibration | None:

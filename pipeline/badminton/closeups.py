@@ -11,12 +11,12 @@ import torch
 from shotbook.models.device import Device
 from shotbook.models.weights import Weights
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.motion import RATE_HZ
 from shotbook.pipeline.badminton.plays import Play, second_opinion
-from shotbook.pipeline.badminton.views import View
 from shotbook.pipeline.crops import Crop, box_crop, cut_crops
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.tracks import RATE_HZ
 from shotbook.pipeline.video import Video
+from shotbook.pipeline.views import View
 
 SWING_FRAMES = 9
 SWING_PX = (80, 80)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.views import Ground
 
 WIDTH_M = 6.1
 LENGTH_M = 13.4
@@ -36,6 +37,9 @@ def net_top_m(points: int) -> np.ndarray:
     across = np.linspace(-1, 1, points)
     height_m = NET_CENTRE_HEIGHT_M + (POST_HEIGHT_M - NET_CENTRE_HEIGHT_M) * across**2
     return np.c_[(across + 1) * WIDTH_M / 2, np.full(points, NET_Y_M), height_m]
+
+
+GROUND = Ground(CORNERS_M, net_top_m(2), same_camera_px=6.0)
 
 
 def pixels_per_m(to_pixels: np.ndarray, floor_m: np.ndarray) -> np.ndarray:

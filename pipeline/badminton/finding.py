@@ -10,11 +10,12 @@ from shotbook.models.device import Device
 from shotbook.models.hits import FAR_LEFT_HANDED, IN_PLAY
 from shotbook.models.skeleton import WRISTS
 from shotbook.models.weights import Weights
-from shotbook.pipeline.badminton.motion import RATE_HZ, Lineup, Motion, features
+from shotbook.pipeline.badminton.motion import Lineup, Motion, features
 from shotbook.pipeline.badminton.plays import Play
 from shotbook.pipeline.badminton.rallies import Hit, decode_rallies, drill_steps
 from shotbook.pipeline.badminton.support import discipline_of, limit_of
-from shotbook.pipeline.badminton.views import View
+from shotbook.pipeline.tracks import RATE_HZ
+from shotbook.pipeline.views import View
 
 MIN_PAIRED_SHARE = 0.15
 LEFT_HANDED_SHARE = 0.15  # Of professionals. The network saw as many of one hand as of the other.

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.lens import at_depth
 from shotbook.pipeline.badminton.physics import TERMINAL_SPEED_M_S, Arcs, aim, in_plane, in_space
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.lens import at_depth
 
 # A contact's parameters. The first four are what the caller has an idea of.
 TIME, X, Y, Z, LOG_SPEED, ELEVATION, HEADING, LOG_TERMINAL = range(8)

@@ -8,7 +8,7 @@ import torch
 
 from shotbook.models.device import Device, best_device
 from shotbook.models.weights import Weights
-from shotbook.pipeline.badminton import rows
+from shotbook.pipeline.badminton import court, rows
 from shotbook.pipeline.badminton.calls import ending_chances
 from shotbook.pipeline.badminton.closeups import CLOSEUPS, look_closer
 from shotbook.pipeline.badminton.finding import Finder
@@ -18,9 +18,10 @@ from shotbook.pipeline.badminton.reading import Reader
 from shotbook.pipeline.badminton.sequence import Sequencer
 from shotbook.pipeline.badminton.sharpening import fit_play
 from shotbook.pipeline.badminton.support import NO_COURT, NO_HITS, discipline_of, limit_of
-from shotbook.pipeline.badminton.views import View, join_views
+from shotbook.pipeline.rows import ball_columns, court_columns
 from shotbook.pipeline.sports import Findings, Seen, Timeline
 from shotbook.pipeline.video import Video
+from shotbook.pipeline.views import View, join_views
 
 
 class Heads:
@@ -34,7 +35,7 @@ class Heads:
 
     def __call__(self, video: Video, timeline: Timeline, seen: Seen) -> Findings:
         findings, to_source = Findings(), video.to_source
-        views = join_views(seen, video.working_size_px)
+        views = join_views(seen, video.working_size_px, court.GROUND)
         plays: list[Play] = []
         hands: dict[int, float] = {}
         for view in views:
@@ -42,10 +43,12 @@ class Heads:
             look_closer(video, [play for play in found if not play.reason], self.closeups)
             plays += found
             hands |= view_hands
-            findings.add("courts", rows.court_columns(view, timeline, to_source))
-            findings.add("ball", rows.ball_columns(view, timeline, to_source))
+            findings.add("courts", court_columns(view, timeline, to_source))
+            findings.add("ball", ball_columns(view, timeline, to_source))
             for track in view.tracks:
-                findings.add("people", rows.player_columns(view, track, hands.get(track, np.nan), timeline, to_source))
+                findings.add(
+                    "people", rows.placed_player_columns(view, track, hands.get(track, np.nan), timeline, to_source)
+                )
         for number, rally in enumerate(join_plays(plays), 1):
             findings.add("rallies", rows.rally_columns(rally, timeline) | {"rally": number})
             played = 0

@@ -7,13 +7,11 @@ import numpy as np
 from shotbook.models.hits import FEATURES
 from shotbook.models.skeleton import ANKLES, COCO_POINTS, HIPS, MIRRORED, WRISTS
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.views import View
 from shotbook.pipeline.geometry import project, resample
+from shotbook.pipeline.tracks import RATE_HZ, bridged
+from shotbook.pipeline.views import MAX_POSE_GAP_S, View
 
-RATE_HZ = 30
 BODY_POINTS = [0, *range(5, COCO_POINTS)]
-MAX_POSE_GAP_S = 0.5
-EVENT_SPREAD_STEPS = 1.2  # The networks mark a hit with a bell of this deviation.
 # Our pose network puts joints this much lower than the public tracks' does, on eight rallies that have both.
 OURS_LOWER_M = np.repeat([0.005, 0.03, 0.025, 0.015], [11, 2, 2, 2])
 SWAPPED = MIRRORED[:COCO_POINTS]
@@ -52,8 +50,8 @@ class Lineup:
 
 def lineup_of(view: View) -> Lineup:
     """Where a side has two tracks, the longer one is its first choice."""
-    clock_s = view.times_s[0] + np.arange(round((view.times_s[-1] - view.times_s[0]) * RATE_HZ) + 1) / RATE_HZ
-    shuttle_px = resample(view.times_s[view.observed], view.shuttle_px[view.observed], clock_s, 0.055)
+    clock_s = view.clock_s(RATE_HZ)
+    shuttle_px = resample(view.times_s[view.observed], view.ball_px[view.observed], clock_s, 0.055)
     poses_px = np.full((len(clock_s), 2, 2, COCO_POINTS, 2), np.nan, np.float32)
     tracks = np.zeros((len(clock_s), 2, 2), int)
     for number, rows in sorted(view.tracks.items(), key=lambda item: -len(item[1])):
@@ -102,18 +100,6 @@ def features(motion: Motion) -> np.ndarray:
     stacked = np.concatenate([part.reshape(len(seen), -1) for part in parts], axis=1, dtype=np.float32)
     assert stacked.shape[1] == FEATURES
     return np.nan_to_num(stacked.T, posinf=0, neginf=0)
-
-
-def bridged(shuttle_px: np.ndarray) -> np.ndarray:
-    """The track with straight lines across its gaps."""
-    steps, seen = np.arange(len(shuttle_px)), np.isfinite(shuttle_px).all(1)
-    if not seen.any():
-        return shuttle_px.copy()
-    return np.stack([np.interp(steps, steps[seen], axis[seen]) for axis in shuttle_px.T], 1)
-
-
-def bell(since_steps: np.ndarray) -> np.ndarray:
-    return np.exp(-0.5 * (since_steps / EVENT_SPREAD_STEPS) ** 2)
 
 
 def _shifted(values: np.ndarray, steps: int) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shotbook.models.detector import PERSON, RACKET
+from shotbook.models.detector import PERSON
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.geometry import box_iou, project
+from shotbook.pipeline.geometry import project
 from shotbook.pipeline.people import track_boxes
 
 # Metres past the sidelines and the baselines. A jump looks like a step back, so the ends get more.
@@ -58,11 +58,3 @@ def player_tracks(detections: list[np.ndarray], to_pixels: np.ndarray) -> list[t
                 crowding[span] += 1
                 players.append((side, track))
     return players
-
-
-def racket_of(box_px: np.ndarray, detections: np.ndarray) -> np.ndarray:
-    """The surest racket within a player's reach, or NaN."""
-    rackets = detections[(detections[:, 5] == RACKET) & (detections[:, 4] > 0.2)]
-    reach_px = box_px + 0.3 * (box_px[3] - box_px[1]) * np.array([-1, -1, 1, 0])
-    rackets = rackets[box_iou(reach_px[None], rackets)[0] > 0]
-    return rackets[rackets[:, 4].argmax(), :4] if len(rackets) else np.full(4, np.nan)

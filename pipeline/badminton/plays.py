@@ -6,8 +6,8 @@ import numpy as np
 
 from shotbook.pipeline.badminton.flights import Flight
 from shotbook.pipeline.badminton.names import IS_SERVE
-from shotbook.pipeline.badminton.views import View
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.views import View
 
 MAX_INTERRUPTION_S = 10.0  # Between two hits of one rally. The pause between rallies is seldom as short.
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from shotbook.models.hits import IN_PLAY, SERVE, TOUCHDOWN
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.motion import EVENT_SPREAD_STEPS, RATE_HZ, Motion
+from shotbook.pipeline.badminton.motion import Motion
 from shotbook.pipeline.geometry import runs
+from shotbook.pipeline.tracks import EVENT_SPREAD_STEPS, RATE_HZ
 
 EVEN_CONFIDENCE = 0.4  # A hit that is surer than this is kept unless it breaks the alternation.
 SAME_SIDE_COST = 3.0

@@ -12,10 +12,11 @@ from shotbook.models.skeleton import ANKLES
 from shotbook.models.strokes import MARKS, UNIT_SPREAD_M
 from shotbook.models.weights import Weights
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.motion import RATE_HZ, Motion, bell, bridged, features
+from shotbook.pipeline.badminton.motion import Motion, features
 from shotbook.pipeline.badminton.names import FLAGS
 from shotbook.pipeline.badminton.plays import Play
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.tracks import RATE_HZ, bell, bridged
 
 DOWN = TOUCHDOWN  # In place of a side, for the shuttle reaching the floor.
 USUAL_CONTACT_M = 1.4

@@ -1,62 +1,30 @@
 """Views and plays as columns of the tables, in the source's pixels."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
 from shotbook.models.skeleton import FEET
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.calls import DIRECTIONS, ZONES, direction_chances, zone_chances
-from shotbook.pipeline.badminton.motion import MAX_POSE_GAP_S
 from shotbook.pipeline.badminton.names import ENDINGS, FLAGS, PLACES, SUBTYPE_IS, SUBTYPES, TYPES
 from shotbook.pipeline.badminton.plays import Play
 from shotbook.pipeline.badminton.support import limit_of
-from shotbook.pipeline.badminton.views import View
-from shotbook.pipeline.geometry import project, resample
+from shotbook.pipeline.geometry import project
+from shotbook.pipeline.rows import class_columns, player_columns
 from shotbook.pipeline.sports import Columns, Timeline
 from shotbook.pipeline.tables import FLIGHT_COLUMNS
+from shotbook.pipeline.views import View
 
 HANDS = ("right", "left")
 END_UNSEEN = "the shuttle was not seen to come down"
 
 
-def court_columns(view: View, timeline: Timeline, to_source: np.ndarray) -> Columns:
-    first, last = (timeline.columns(view.times_s[[index]]) for index in (0, -1))
-    return first | {
-        "last_frame": last["frame"],
-        "to_pixels": (np.diag([*to_source, 1]) @ view.to_pixels).reshape(1, 9),
-        "net_px": (view.net_px * to_source).reshape(1, 4),
-    }
-
-
-def ball_columns(view: View, timeline: Timeline, to_source: np.ndarray) -> Columns:
-    known = np.isfinite(view.shuttle_px[:, 0])
-    x_px, y_px = (view.shuttle_px[known] * to_source).T
-    return timeline.columns(view.times_s[known]) | {"x_px": x_px, "y_px": y_px, "observed": view.observed[known]}
-
-
-def player_columns(view: View, track: int, left_handed: float, timeline: Timeline, to_source: np.ndarray) -> Columns:
-    """Poses are estimated about 15 times a second, and interpolated to the frames between."""
-    rows = view.tracks[track]
-    times_s = view.times_s[slice(*np.searchsorted(view.times_s, rows["time_s"][[0, -1]] + [0, 1e-6]))]
-    times_s = times_s[np.isfinite(resample(rows["time_s"], rows["time_s"], times_s, MAX_POSE_GAP_S))]
-    boxes_px, points = (
-        resample(rows["time_s"], rows[name], times_s, MAX_POSE_GAP_S) for name in ("box_px", "keypoints")
-    )
-    x_m, y_m = project(np.linalg.inv(view.to_pixels), points[:, FEET, :2].mean(1)).T
-    edges = dict(zip(("left_px", "top_px", "right_px", "bottom_px"), (boxes_px * np.tile(to_source, 2)).T))
-    return {
-        **timeline.columns(times_s),
-        **edges,
-        "track": track,
-        "role": "player",
-        "side": court.SIDES[rows["side"][0]],
-        "keypoints": points * [*to_source, 1],
-        "racket_px": resample(rows["time_s"], rows["racket_px"], times_s, 0) * np.tile(to_source, 2),
-        "racket_hand": None if np.isnan(left_handed) else HANDS[round(left_handed)],
-        **({"x_m": x_m, "y_m": y_m} if view.on_paint else {}),
-    }
+def placed_player_columns(
+    view: View, track: int, left_handed: float, timeline: Timeline, to_source: np.ndarray
+) -> Columns:
+    columns = player_columns(view, track, court.SIDES, timeline, to_source)
+    x_m, y_m = project(np.linalg.inv(view.to_pixels), columns["keypoints"][:, FEET, :2].mean(1) / to_source).T
+    columns["racket_hand"] = None if np.isnan(left_handed) else HANDS[round(left_handed)]
+    return columns | ({"x_m": x_m, "y_m": y_m} if view.on_paint else {})
 
 
 def rally_columns(plays: list[Play], timeline: Timeline) -> Columns:
@@ -73,8 +41,8 @@ def rally_columns(plays: list[Play], timeline: Timeline) -> Columns:
     if columns["reason"]:
         return columns
     ending, won = _verdict(last)
-    winner = _classes("winner", np.array([[won, 1 - won]]), court.SIDES[:: 1 - 2 * last.sides[-1]])
-    return columns | winner | _classes("ending", ending[None], ENDINGS)
+    winner = class_columns("winner", np.array([[won, 1 - won]]), court.SIDES[:: 1 - 2 * last.sides[-1]])
+    return columns | winner | class_columns("ending", ending[None], ENDINGS)
 
 
 def shot_columns(play: Play, hands: dict[int, float], timeline: Timeline, to_source: np.ndarray) -> Columns:
@@ -89,29 +57,31 @@ def shot_columns(play: Play, hands: dict[int, float], timeline: Timeline, to_sou
         return columns
     subtypes, left_handed = play.subtype_chances(), np.array([hands.get(track, np.nan) for track in tracks])
     types = subtypes @ SUBTYPE_IS
-    columns |= _classes("type", types, TYPES)
-    columns |= _classes("subtype", subtypes * SUBTYPE_IS.T[types.argmax(1)], list(SUBTYPES))
-    columns |= _classes("racket_hand", np.c_[1 - left_handed, left_handed], HANDS)
+    columns |= class_columns("type", types, TYPES)
+    columns |= class_columns("subtype", subtypes * SUBTYPE_IS.T[types.argmax(1)], list(SUBTYPES))
+    columns |= class_columns("racket_hand", np.c_[1 - left_handed, left_handed], HANDS)
     for name in FLAGS:  # A hitter who is out of sight shows no grip.
         unseen = (tracks == 0) & (name != "above_net")
-        columns |= _classes(name, np.where(unseen[:, None], np.nan, play.chances[name]), (False, True))
+        columns |= class_columns(name, np.where(unseen[:, None], np.nan, play.chances[name]), (False, True))
     for name, points_m in zip(PLACES, play.places_m.swapaxes(0, 1)):
         values = np.c_[project(play.view.to_pixels, points_m) * to_source, points_m].T
         columns |= dict(zip((f"{name}_{axis}_{unit}" for unit in ("px", "m") for axis in "xy"), values))
 
     seen = np.where(play.ends_seen, 1, np.nan)[:, None]
     floor_m, spreads_m = play.floor_m, play.floor_spreads_m
-    columns |= _classes("direction", seen * direction_chances(floor_m, spreads_m), DIRECTIONS)
-    columns |= _classes("hitter_zone", zone_chances(floor_m[:-1], spreads_m[:-1], play.sides, left_handed), ZONES)
-    columns |= _classes("landing_zone", seen * zone_chances(floor_m[1:], spreads_m[1:], play.sides, left_handed), ZONES)
+    columns |= class_columns("direction", seen * direction_chances(floor_m, spreads_m), DIRECTIONS)
+    columns |= class_columns("hitter_zone", zone_chances(floor_m[:-1], spreads_m[:-1], play.sides, left_handed), ZONES)
+    columns |= class_columns(
+        "landing_zone", seen * zone_chances(floor_m[1:], spreads_m[1:], play.sides, left_handed), ZONES
+    )
 
     # A shot was played first as surely as the next hit is a hit.
     followed = np.r_[play.confidences[1:], play.down_confidence][:, None]
-    columns |= _classes("landed", seen * followed * np.eye(2)[(hits == hits[-1]) * 1], (False, True))
+    columns |= class_columns("landed", seen * followed * np.eye(2)[(hits == hits[-1]) * 1], (False, True))
     outcomes = followed * [0, 0, 1]
     if play.landed:
         outcomes[-1] = (won := _verdict(play)[1]), 1 - won, 0
-    columns |= _classes("outcome", seen * outcomes, ("winner", "error", "continued"))
+    columns |= class_columns("outcome", seen * outcomes, ("winner", "error", "continued"))
     measures = [play.flights[hit].measures() if hit in play.flights else {} for hit in range(len(hits))]
     return columns | {name: [measured.get(name) for measured in measures] for name in FLIGHT_COLUMNS}
 
@@ -121,9 +91,3 @@ def _verdict(play: Play) -> tuple[np.ndarray, float]:
     chances = play.chances["ending"][0]
     won = chances[ENDINGS.index("in")]
     return chances * [(name == "in") == (won >= 0.5) for name in ENDINGS], won
-
-
-def _classes(name: str, chances: np.ndarray, classes: Sequence[Any]) -> Columns:
-    confidences = chances.max(1)
-    chosen = [None if np.isnan(sure) else classes[index] for index, sure in zip(chances.argmax(1), confidences)]
-    return {name: chosen, f"{name}_confidence": confidences}

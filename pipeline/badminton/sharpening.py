@@ -32,7 +32,7 @@ def fit_play(play: Play) -> None:
         ideas[-1, Z], spreads[-1, X:] = 0.03, (*(2 * play.floor_spreads_m[-1]), 0.02)
 
     sighted = view.observed & np.isfinite(view.filmed_s)
-    times_s, points_px = view.filmed_s[sighted], view.shuttle_px[sighted]
+    times_s, points_px = view.filmed_s[sighted], view.ball_px[sighted]
     whole = play.ends_seen & (np.diff(ideas[:, TIME]) > 0.1) & np.isfinite(ideas[1:] + ideas[:-1]).all(1)
     for run in runs(whole):
         span = slice(run.start, run.stop + 1)

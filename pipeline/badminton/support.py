@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.views import View
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.views import View
 
 NO_COURT = (
     "no badminton court was found, so there are no positions, players or shots: the camera must be fixed, raised and "

@@ -19,12 +19,16 @@ class Classed:
     name: str
 
 
+def class_name(typed: str) -> str:
+    return "_".join(re.findall("[a-z]+", typed.casefold()))
+
+
 def find_classed(
     files: list[Path], classes: Collection[str], suffixes: Collection[str] = VIDEO_SUFFIXES
 ) -> list[Classed]:
     """A folder such as `03_Net Shot` is the class `net_shot`. Every folder beside it must be a class too."""
     media = [path for path in files if path.suffix.lower() in suffixes]
-    names = {path.parent: "_".join(re.findall("[a-z]+", path.parent.name.casefold())) for path in media}
+    names = {path.parent: class_name(path.parent.name) for path in media}
     sets = {folder.parent for folder, name in names.items() if name in classes}
     for folder, name in names.items():
         if folder.parent in sets and name not in classes:

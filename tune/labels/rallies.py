@@ -46,11 +46,10 @@ def find_clips(roots: list[Path]) -> list[Clip]:
         ball, shots = (sheets.get(f"{path.stem}_{kind}.csv".casefold()) for kind in ("ball", "S2"))
         if ball or shots:
             video = probe_labelled(path)
-            frames = round(video.duration_s * video.header_fps * RATE_SLACK) + 2 if video.duration_s else math.inf
-            shuttle_px = read_shuttle(ball, (video.width_px, video.height_px), frames) if ball else None
+            shuttle_px = read_shuttle(ball, (video.width_px, video.height_px), video) if ball else None
             sheet = None
             if shots:
-                _require_frames(shots, (sheet := read_shots(shots))["HitFrame"], frames)
+                require_frames(shots, (sheet := read_shots(shots))["HitFrame"], video)
             clips.append(Clip(video, group_of_file(path), shuttle_px, sheet, _corners(path)))
     return clips
 
@@ -66,13 +65,14 @@ def probe_labelled(path: Path) -> Video:
         raise ShotbookError(f"{path}: {error}") from error
 
 
-def _require_frames(path: Path, column: pd.Series, frames: float) -> None:
+def require_frames(path: Path, column: pd.Series, video: Video | None) -> None:
+    frames = round(video.duration_s * video.header_fps * RATE_SLACK) + 2 if video and video.duration_s else math.inf
     refuse_rows(path, column, (column % 1 != 0) | (column < 0), "not a frame's number")
     refuse_rows(path, column, column >= frames, "past the end of the video")
     refuse_rows(path, column, column.duplicated(), "as on another line")
 
 
-def read_shuttle(path: Path, size_px: tuple[int, int], frames: float = math.inf) -> pd.DataFrame:
+def read_shuttle(path: Path, size_px: tuple[int, int], video: Video | None = None) -> pd.DataFrame:
     """TrackNet's CSV: `Visibility` with pixels, or `Ball` with fractions of the picture."""
     try:
         sheet, limits = read_sheet(path, numbers=["Frame", "Visibility", "X", "Y"]), size_px
@@ -81,7 +81,7 @@ def read_shuttle(path: Path, size_px: tuple[int, int], frames: float = math.inf)
             sheet, limits = read_sheet(path, numbers=["Frame", "Ball", "X", "Y"]), (1, 1)
         except MissingColumnsError:
             raise ShotbookError(f"{error}, or Frame, Ball, X, Y") from None
-    _require_frames(path, sheet["Frame"], frames)
+    require_frames(path, sheet["Frame"], video)
     # TrackNet's tennis sets grade a ball that can be placed from 1 to 3.
     refuse_rows(path, flags := sheet.iloc[:, 1], ~flags.isin(range(4)), "not 0 or 1")
     points = sheet[["X", "Y"]].where(seen := flags > 0)

@@ -55,6 +55,7 @@ def read_sheet(
 def refuse_rows(path: Path, column: pd.Series, wrong: pd.Series, cause: str) -> None:
     """Name the first of a sheet's lines that is wrong."""
     if wrong.any():
-        value = column[line := wrong.idxmax()]
+        line = wrong.index[place := wrong.argmax()]
+        value = column.iloc[place] if len(column) == len(wrong) else column[line]
         shown = "empty" if pd.isna(value) or value == "" else repr(value) if isinstance(value, str) else f"{value:g}"
         raise ShotbookError(f"{path}, line {line}: {column.name} is {shown}, {cause}")

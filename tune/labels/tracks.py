@@ -12,9 +12,10 @@ from scipy.stats import trim_mean
 
 from shotbook.models.skeleton import COCO_POINTS, WRISTS
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.motion import Motion, bridged
+from shotbook.pipeline.badminton.motion import Motion
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.places import walk
+from shotbook.pipeline.tracks import bridged
 from shotbook.tune.labels.groups import venue_of_match
 from shotbook.tune.labels.rallies import CORNER_COLUMNS
 from shotbook.tune.labels.sheets import read_sheet

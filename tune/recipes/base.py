@@ -47,6 +47,7 @@ class Recipe(ABC):
     steps: ClassVar[int]
     settings: ClassVar[dict[str, Any]] = {}  # The network's.
     space: ClassVar[Space] = {}  # Of the recipe's own attributes that a sweep may change.
+    options: ClassVar[tuple[str, ...]] = ()  # More that a user may set, which no sweep changes unasked.
     class_names: ClassVar[dict[str, Sequence[str]]] = {}  # If its network is `Calibrated`. Then it has `outputs`.
     metric: ClassVar[str] = "loss"
     maximises: ClassVar[bool] = False
@@ -84,7 +85,10 @@ class Recipe(ABC):
 
     @classmethod
     def knobs(cls) -> dict[str, Any]:
-        return {name: getattr(cls, name) for name in ("learning_rate", "weight_decay", "batch_size", *cls.space)}
+        return {
+            name: getattr(cls, name)
+            for name in ("learning_rate", "weight_decay", "batch_size", *cls.space, *cls.options)
+        }
 
     def tuned(self, knobs: dict[str, Any]) -> Self:
         vars(recipe := copy.copy(self)).update(knobs)
@@ -102,7 +106,7 @@ class Recipe(ABC):
 
     @torch.no_grad()
     def validate(self, weights: Weights, device: Device) -> Validation:
-        network, batches = device.hold(weights.load()), self.fixed_batches(device)
+        network, batches = device.hold(weights.load()), self.tuned(weights.settings).fixed_batches(device)
         found = Validation({"loss": float(np.mean([self.loss(network, batch).item() for batch in batches]))})
         outputs = [self.outputs(network, batch) for batch in batches] if self.class_names else []
         for name, classes in self.class_names.items():

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from shotbook import ShotbookError
-from shotbook.models.weights import PERCEPTION
+from shotbook.pipeline.badminton import PERCEPTION
 from shotbook.pipeline.badminton.motion import lineup_of
 from shotbook.pipeline.crops import Crop, cut_crops
 from shotbook.tune.labels.rallies import Clip, find_clips
@@ -60,10 +60,3 @@ def hits_in_view(rally: TrackedRally) -> Iterator[tuple[int, int, int]]:
     for index, (step, side) in enumerate(rally.hits.round().astype(int)):
         if 0 <= step < len(rally.motion.shuttle_px):
             yield index, step, side
-
-
-def varied(pictures: np.ndarray, rng: np.random.Generator, reach_px: int) -> tuple[np.ndarray, np.ndarray]:
-    """(..., H, W, 3) pictures in other colours and moved a little, all alike; and by how much in x and y."""
-    shift_px = rng.integers(-reach_px, reach_px + 1, 2)
-    moved = np.roll(pictures, tuple(shift_px), (-2, -3))[..., rng.permutation(3) if rng.random() < 0.5 else [0, 1, 2]]
-    return (moved * rng.uniform(0.7, 1.3, 3).astype("f4") + rng.normal(0, 12)).clip(0, 255).astype(np.uint8), shift_px

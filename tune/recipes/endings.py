@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.lens import at_depth, whole_camera
-from shotbook.pipeline.badminton.motion import RATE_HZ, bridged
 from shotbook.pipeline.badminton.physics import GRAVITY_M_S2, Arcs, aim, in_plane, in_space
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.lens import at_depth, whole_camera
+from shotbook.pipeline.tracks import RATE_HZ, bridged
 from shotbook.tune.labels.tracks import TRACK_SIZE_PX, TrackedRally
 from shotbook.tune.recipes.track_noise import repeat_phase
 

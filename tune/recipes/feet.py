@@ -13,8 +13,9 @@ from shotbook.pipeline.badminton.closeups import FEET_PX, feet_crop
 from shotbook.pipeline.geometry import project
 from shotbook.tune.labels.tracks import TrackedRally
 from shotbook.tune.perceived import Perceived
+from shotbook.tune.recipes.augment import varied
 from shotbook.tune.recipes.base import Batch
-from shotbook.tune.recipes.closeups import CloseupRecipe, Wanted, hits_in_view, varied
+from shotbook.tune.recipes.closeups import CloseupRecipe, Wanted, hits_in_view
 from shotbook.tune.validation import Validation, point_validation
 
 LABEL_SPREAD_PX = 2.5

@@ -11,10 +11,11 @@ from shotbook.models.hits import FAR_LEFT_HANDED, IN_PLAY, OUTPUTS, SERVE, TOUCH
 from shotbook.models.weights import Weights
 from shotbook.pipeline.badminton.court import SIDES
 from shotbook.pipeline.badminton.finding import Finder
-from shotbook.pipeline.badminton.motion import RATE_HZ, bell, features
+from shotbook.pipeline.badminton.motion import features
 from shotbook.pipeline.badminton.names import IS_SERVE
 from shotbook.pipeline.badminton.rallies import MAX_FLIGHT_STEPS, decode_rallies
 from shotbook.pipeline.takes import evenly
+from shotbook.pipeline.tracks import RATE_HZ, bell
 from shotbook.tune.labels.tracks import TrackedRally
 from shotbook.tune.metrics import Counts, hit_pairs
 from shotbook.tune.recipes.base import Batch

@@ -8,8 +8,9 @@ import torch
 from shotbook.models.device import Device, best_device
 from shotbook.models.weights import choose_weights
 from shotbook.pipeline.badminton.finding import Finder
-from shotbook.pipeline.badminton.motion import RATE_HZ, lineup_of
+from shotbook.pipeline.badminton.motion import lineup_of
 from shotbook.pipeline.badminton.names import FLAGS, SUBTYPES, TYPES
+from shotbook.pipeline.tracks import RATE_HZ
 from shotbook.tune.labels.classes import Classed
 from shotbook.tune.labels.groups import refuse_leak
 from shotbook.tune.labels.shots import STROKE

@@ -104,7 +104,7 @@ class ShuttleRecipe(Recipe):
             top, left = rng.integers(np.maximum(1, np.subtract(other.shape, CROP_PX)))
             patch = cv2.resize(other[top : top + CROP_PX, left : left + CROP_PX], (CROP_PX, CROP_PX))
             lit += (255 - lit) * (patch[..., None] * np.float32(rng.uniform(0.2, 0.7) / 255))
-        pasted_px = self._paste_shuttle(lit, rng)
+        pasted_px = self.paste(lit, rng)
         all_px = np.stack([points_px, pasted_px], 1)[1:-1].astype(np.float32)
         return {"stack": cv2.convertScaleAbs(lit), "points_px": all_px, "labelled": chunk.labelled[frames[1:-1]]}
 
@@ -114,7 +114,7 @@ class ShuttleRecipe(Recipe):
         frames = middles[rng.integers(len(middles))] + np.arange(-2, FRAMES_IN - 2)
         return chunk, frames, chunk.backgrounds[rng.integers(len(chunk.backgrounds))]
 
-    def _paste_shuttle(self, lit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def paste(self, lit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Lift a real shuttle off its background and lay it on this crop. Returns where it is in each frame."""
         chunk, frames, background = self._window(rng)
         source_px, nowhere = chunk.points_px[frames], np.full((FRAMES_IN, 2), np.nan)
@@ -131,12 +131,7 @@ class ShuttleRecipe(Recipe):
             if matte.min() < -0.25 or matte[MATTE_FADE > 0.99].max() < 0.12 or (matte > 0.15).mean() > 0.3:
                 return nowhere  # A player is in the patch, or the shuttle is part of the background.
             mattes.append(matte.clip(0, 1) * MATTE_FADE)
-        # In front of a player is where a shuttle is hardest to see, so it is mostly put there.
-        moving = np.argwhere(np.abs(lit[::4, ::4, 2] - lit[::4, ::4, -1]) > 25)
-        place_px = rng.uniform(0.1, 0.9, 2) * CROP_PX
-        if len(moving) > 8 and rng.random() < 0.7:
-            place_px = moving[rng.integers(len(moving))][::-1] * 4 + rng.normal(0, 3, 2)
-        to_crop = _random_map(rng, source_px[2], place_px, 0.4, self.most_zoom)
+        to_crop = _random_map(rng, source_px[2], self.hard_place(lit, rng), 0.4, self.most_zoom)
         axes, points_px = to_crop[:, :2], source_px @ to_crop[:, :2].T + to_crop[:, 2]
         strength = rng.uniform(0.85, 1.3)
         for index, (matte, point_px) in enumerate(zip(mattes, points_px)):
@@ -146,6 +141,14 @@ class ShuttleRecipe(Recipe):
             region = lit[top : top + 2 * MATTE_PX, left : left + 2 * MATTE_PX, index]
             region += cover * (255 - region)
         return points_px
+
+    @staticmethod
+    def hard_place(lit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Mostly in front of a player, where a shuttle is hardest to see."""
+        moving = np.argwhere(np.abs(lit[::4, ::4, 2] - lit[::4, ::4, -1]) > 25)
+        if len(moving) > 8 and rng.random() < 0.7:
+            return moving[rng.integers(len(moving))][::-1] * 4 + rng.normal(0, 3, 2)
+        return rng.uniform(0.1, 0.9, 2) * CROP_PX
 
     @staticmethod
     def _centre(rng: np.random.Generator, chunk: Chunk, frame: int, background: np.ndarray) -> np.ndarray:

@@ -8,12 +8,13 @@ import torch
 
 from shotbook.models.swing import CLASSES
 from shotbook.pipeline.badminton.closeups import SWING_FRAMES, swing_crops
-from shotbook.pipeline.badminton.motion import bell
 from shotbook.pipeline.badminton.names import FLAGS
+from shotbook.pipeline.tracks import bell
 from shotbook.tune.labels.tracks import TrackedRally
 from shotbook.tune.perceived import Perceived
+from shotbook.tune.recipes.augment import varied
 from shotbook.tune.recipes.base import Batch, class_loss
-from shotbook.tune.recipes.closeups import CloseupRecipe, Wanted, hits_in_view, varied
+from shotbook.tune.recipes.closeups import CloseupRecipe, Wanted, hits_in_view
 
 SPARE_FRAMES = 3  # On either side, so that the contact can be anywhere in a clip.
 

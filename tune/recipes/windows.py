@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from shotbook import ShotbookError
-from shotbook.models.weights import PERCEPTION
-from shotbook.pipeline.badminton.motion import RATE_HZ, lineup_of
+from shotbook.pipeline.badminton import PERCEPTION
+from shotbook.pipeline.badminton.motion import lineup_of
+from shotbook.pipeline.tracks import RATE_HZ
 from shotbook.tune.labels.rallies import Clip, find_clips
 from shotbook.tune.labels.shots import strokes_of
 from shotbook.tune.labels.tracks import TrackedRally, find_tracked_rallies, whole_rally

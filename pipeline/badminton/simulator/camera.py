@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shotbook.pipeline.badminton.court import LENGTH_M, NET_Y_M, WIDTH_M
+from shotbook.pipeline.lens import aimed_camera
 
 
 @dataclass(frozen=True)
@@ -18,15 +19,7 @@ class Camera:
 
     @property
     def matrix(self) -> np.ndarray:
-        """3x4, from metres to pixels. The third coordinate is the depth in metres."""
-        forward = np.subtract(self.target_m, self.position_m)
-        forward /= np.linalg.norm(forward)
-        right = np.cross([0, 0, 1], forward)  # Court axes are left-handed.
-        right /= np.linalg.norm(right)
-        rotation = np.stack([right, np.cross(right, forward), forward])
-        width, height = self.size_px
-        lens = np.array([[self.focal_px, 0, width / 2], [0, self.focal_px, height / 2], [0, 0, 1]])
-        return lens @ np.c_[rotation, -rotation @ self.position_m]
+        return aimed_camera(self.position_m, self.target_m, self.focal_px, self.size_px)
 
     @property
     def floor_to_pixels(self) -> np.ndarray:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from shotbook.models.skeleton import KEYPOINTS, box_around
-from shotbook.pipeline.badminton import court, seen
+from shotbook.pipeline import seen
+from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.simulator.camera import Camera
 from shotbook.pipeline.badminton.simulator.match import Match
 from shotbook.pipeline.ball import SIGHTING
@@ -27,4 +28,4 @@ def true_perception(match: Match, camera: Camera) -> Seen:
     players["keypoints"][..., :2] = project(camera.matrix, match.bodies_m[:, :, : len(KEYPOINTS)])
     players = players.ravel()
     players["box_px"] = [box_around(points[:, :2]) for points in players["keypoints"]]
-    return {"courts": courts, "shuttle": sightings, "players": players}
+    return {"courts": courts, "ball": sightings, "players": players}

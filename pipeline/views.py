@@ -5,16 +5,24 @@ from itertools import count
 
 import numpy as np
 
-from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.lens import whole_camera
 from shotbook.pipeline.ball import follow_ball
 from shotbook.pipeline.cadence import filmed_s
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.lens import whole_camera
 from shotbook.pipeline.sports import Seen
 
 MAX_BREAK_S = 0.6  # A flash or a wipe does not end a view.
-SAME_CAMERA_PX = 6.0
+MAX_POSE_GAP_S = 0.5
 MAX_LOST_S = 2.0  # A player who is out of sight for longer comes back as a new track.
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What a sport's camera is fitted to."""
+
+    corners_m: np.ndarray
+    net_top_m: np.ndarray  # Its two ends.
+    same_camera_px: float  # Two fits to one camera's pictures differ by less.
 
 
 @dataclass(frozen=True)
@@ -25,22 +33,25 @@ class View:
     on_paint: bool
     camera: np.ndarray  # 3x4.
     net_px: np.ndarray  # NaN where the net was not seen.
-    shuttle_px: np.ndarray
+    ball_px: np.ndarray
     observed: np.ndarray
     tracks: dict[int, np.ndarray]  # PLAYER rows by track number, which counts from 1 through the video.
 
+    def clock_s(self, rate_hz: int) -> np.ndarray:
+        return self.times_s[0] + np.arange(round((self.times_s[-1] - self.times_s[0]) * rate_hz) + 1) / rate_hz
 
-def join_views(seen: Seen, size_px: tuple[int, int]) -> list[View]:
+
+def join_views(seen: Seen, size_px: tuple[int, int], ground: Ground) -> list[View]:
     courts = seen.get("courts")
     if courts is None or not len(courts):
         return []
     matrices, which = np.unique(courts["to_pixels"], axis=0, return_inverse=True)
-    corners_px = np.array([project(matrix, court.CORNERS_M) for matrix in matrices])[which]
-    moved = np.abs(np.diff(corners_px, axis=0)).max((1, 2)) > SAME_CAMERA_PX
+    corners_px = np.array([project(matrix, ground.corners_m) for matrix in matrices])[which]
+    moved = np.abs(np.diff(corners_px, axis=0)).max((1, 2)) > ground.same_camera_px
     starts = np.flatnonzero(moved | (np.diff(courts["time_s"]) > MAX_BREAK_S)) + 1
     numbers = count(1)
     views = []
-    for rows, sightings in zip(np.split(courts, starts), np.split(seen["shuttle"], starts)):
+    for rows, sightings in zip(np.split(courts, starts), np.split(seen["ball"], starts)):
         times_s = rows["time_s"]
         first, last = np.searchsorted(seen["players"]["time_s"], [times_s[0], times_s[-1] + 1e-6])
         nets_px = rows["net_px"][np.isfinite(rows["net_px"][:, 0, 0])]
@@ -52,7 +63,7 @@ def join_views(seen: Seen, size_px: tuple[int, int]) -> list[View]:
                 filmed_s(times_s, sightings["repeat"]),
                 middle["to_pixels"],
                 bool(middle["on_paint"]),
-                whole_camera(middle["to_pixels"], size_px, net_px),
+                whole_camera(middle["to_pixels"], size_px, (ground.net_top_m, net_px)),
                 net_px,
                 *follow_ball(sightings),
                 {next(numbers): track for track in _link(seen["players"][first:last])},

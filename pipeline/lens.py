@@ -1,8 +1,8 @@
 """From the floor's homography to a whole camera, which also knows how heights look."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from shotbook.pipeline.badminton import court
 from shotbook.pipeline.geometry import project
 
 MAX_STRETCH = np.log(1.33)
@@ -13,7 +13,7 @@ def possible_cameras(to_pixels: np.ndarray, size_px: tuple[int, int]) -> tuple[n
 
     A true camera has no stretch: a metre is as long along the court as across it. A cropped picture has some.
     """
-    to_pixels = to_pixels * np.sign(to_pixels[2] @ [*court.MIDDLE_M, 1])
+    to_pixels = to_pixels * np.sign(to_pixels[2, 2])
     lenses = np.tile([[0, 0, size_px[0] / 2], [0, 0, size_px[1] / 2], [0, 0, 1]], (400, 1, 1))
     lenses[:, 0, 0] = lenses[:, 1, 1] = size_px[0] * np.geomspace(0.4, 8, len(lenses))
     right, along, _ = np.linalg.solve(lenses, to_pixels[None]).transpose(2, 0, 1)
@@ -24,12 +24,25 @@ def possible_cameras(to_pixels: np.ndarray, size_px: tuple[int, int]) -> tuple[n
     return cameras, np.abs(np.log(along_length / right_length))
 
 
-def whole_camera(to_pixels: np.ndarray, size_px: tuple[int, int], net_px: np.ndarray | None = None) -> np.ndarray:
-    """The camera that puts the posts' tops where they were seen, or else the one with least stretch."""
+def whole_camera(
+    to_pixels: np.ndarray, size_px: tuple[int, int], raised: tuple[np.ndarray, np.ndarray] | None = None
+) -> np.ndarray:
+    """The camera that puts `raised` points, in metres and pixels, where they were seen, or else has least stretch."""
     cameras, misses = possible_cameras(to_pixels, size_px)
-    if net_px is not None and np.isfinite(net_px).all():
-        misses = np.array([np.abs(project(camera, court.net_top_m(2)) - net_px).sum() for camera in cameras])
+    if raised is not None and np.isfinite(raised[1]).all():
+        misses = np.array([np.abs(project(camera, raised[0]) - raised[1]).sum() for camera in cameras])
     return cameras[misses.argmin()]
+
+
+def aimed_camera(eye_m: ArrayLike, target_m: ArrayLike, focal_px: float, size_px: tuple[int, int]) -> np.ndarray:
+    """3x4, from metres to pixels. The third coordinate is the depth in metres."""
+    forward = np.subtract(target_m, eye_m, dtype=float)
+    forward /= np.linalg.norm(forward)
+    right = np.cross([0, 0, 1], forward)  # Court axes are left-handed.
+    right /= np.linalg.norm(right)
+    rotation = np.stack([right, np.cross(right, forward), forward])
+    lens = np.array([[focal_px, 0, size_px[0] / 2], [0, focal_px, size_px[1] / 2], [0, 0, 1]])
+    return lens @ np.c_[rotation, -rotation @ np.asarray(eye_m)]
 
 
 def at_depth(camera: np.ndarray, points_px: np.ndarray, y_m: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The rows that perception stores for each segment, in working pixels."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from shotbook.models.skeleton import KEYPOINTS
@@ -17,3 +19,10 @@ PLAYER = np.dtype(
         ("keypoints", "f4", (len(KEYPOINTS), 3)),
     ]
 )
+
+
+@dataclass(frozen=True)
+class Calibration:
+    to_pixels: np.ndarray  # 3x3, from floor metres.
+    net_px: np.ndarray | None  # The tops of the left and right posts, where the net's tape was seen.
+    on_paint: bool = True

@@ -1,0 +1,136 @@
+"""The clip encoder that every sport's classifier shares. A setting names its backbones, joined by `+`.
+
+`pose` reads tracks. `convlstm`, `x3d` and the name of any timm image model read frames.
+"""
+
+import warnings
+from itertools import pairwise
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
+
+import timm
+import torch
+from torch import nn
+
+from shotbook import ShotbookError
+from shotbook.models.hits import Dilated
+from shotbook.models.layers import Calibrated, from_rgb
+
+POSE = "pose"
+DILATIONS = (1, 2, 4, 1)
+CONVLSTM_PX = 64
+CONVLSTM_WIDTHS = (3, 8, 16, 24, 32)
+
+
+def reads_frames(backbone: str) -> bool:
+    return backbone != POSE
+
+
+def check_backbone(backbone: str) -> None:
+    for name in backbone.split("+"):
+        if name not in (POSE, "convlstm", "x3d") and not timm.is_model(name):
+            raise ShotbookError(f"no backbone is called {name!r}; there are pose, convlstm, x3d and timm's models")
+
+
+def x3d_trunk(**sizes: float) -> tuple[nn.Sequential, int]:
+    """Without its head, and with its number of channels. By default it is X3D-XS, -S and -M, which are one network."""
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # It uses torch.jit.script.
+        from pytorchvideo.models.x3d import create_x3d
+    blocks = create_x3d(**sizes, inner_act=nn.SiLU).blocks
+    return nn.Sequential(*blocks[:-1]), blocks[-1].pool.pre_conv.in_channels
+
+
+class Framewise(nn.Module):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name, self.trunk = name, timm.create_model(name, num_classes=0)
+        self.channels: Any = self.trunk.head_hidden_size
+
+    def load_pretrained(self, kinetics: str) -> None:
+        self.trunk = timm.create_model(self.name, pretrained=True, num_classes=0)
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        return self.trunk(clips.flatten(0, 1)).unflatten(0, clips.shape[:2])
+
+
+class X3D(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.blocks, self.channels = x3d_trunk()
+
+    def load_pretrained(self, kinetics: str) -> None:
+        if not kinetics:
+            return
+        try:
+            state = torch.load(Path(kinetics).expanduser(), "cpu", weights_only=True)["model_state"]
+            self.load_state_dict({name: state[name] for name in self.state_dict()})
+        except (OSError, KeyError, RuntimeError, UnpicklingError) as error:
+            raise ShotbookError(
+                f"{kinetics}: not pytorchvideo's weights of X3D-XS, -S or -M ({error!r:.200})"
+            ) from error
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        return self.blocks(clips.transpose(1, 2)).mean((3, 4)).transpose(1, 2)
+
+
+class ConvLSTM(nn.Module):
+    """Four recurrent layers of convolutions on 64x64 frames, with pooling between them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gates = nn.ModuleList(
+            nn.Conv2d(below + width, 4 * width, 3, padding=1) for below, width in pairwise(CONVLSTM_WIDTHS)
+        )
+        self.channels = CONVLSTM_WIDTHS[-1] * (CONVLSTM_PX // 2 ** len(self.gates)) ** 2
+
+    def load_pretrained(self, kinetics: str) -> None:
+        """It has no pretrained weights."""
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        frames = [nn.functional.interpolate(frame, CONVLSTM_PX, mode="area") for frame in clips.unbind(1)]
+        for gates, width in zip(self.gates, CONVLSTM_WIDTHS[1:]):
+            hidden = cell = frames[0].new_zeros(len(clips), width, *frames[0].shape[2:])
+            for step, frame in enumerate(frames):
+                let_in, keep, show, news = gates(torch.cat([frame, hidden], 1)).chunk(4, 1)
+                cell = (keep + 1).sigmoid() * cell + let_in.sigmoid() * news.tanh()
+                frames[step] = nn.functional.max_pool2d(hidden := show.sigmoid() * cell.tanh(), 2)
+        return torch.stack(frames, 1).flatten(2)
+
+
+class ClipClassifier(Calibrated):
+    def __init__(self, classes: dict[str, int], backbone: str, width: int, track_features: int = 0) -> None:
+        super().__init__(classes)
+        check_backbone(backbone)
+        names = backbone.split("+")
+        made: list[Any] = [
+            ConvLSTM() if name == "convlstm" else X3D() if name == "x3d" else Framewise(name)
+            for name in names
+            if name != POSE
+        ]
+        self.lookers = nn.ModuleList(made)
+        self.squeezes = nn.ModuleList(nn.Linear(looker.channels, width) for looker in made)
+        self.over_time = nn.ModuleList(Dilated(width, width, DILATIONS[:2]) for _ in made)
+        self.poser = Dilated(track_features, width, DILATIONS) if POSE in names else None
+        self.head = nn.Sequential(nn.ReLU(), nn.Dropout(0.2), nn.Linear(2 * width * len(names), sum(classes.values())))
+
+    def load_pretrained(self, kinetics: str = "") -> None:
+        looker: Any
+        for looker in self.lookers:
+            looker.load_pretrained(kinetics)
+
+    def sequences(self, frames: torch.Tensor | None, tracks: torch.Tensor | None) -> list[torch.Tensor]:
+        """(N, steps, width) for each backbone, from (N, frames, H, W, 3) bytes and (N, features, steps) tracks."""
+        found = [self.poser(tracks)] if self.poser else []
+        if frames is not None and len(self.lookers):
+            clips = from_rgb(frames.flatten(0, 1), frames.device.type).unflatten(0, frames.shape[:2])
+            for looker, squeeze, over_time in zip(self.lookers, self.squeezes, self.over_time):
+                found.append(over_time(squeeze(looker(clips)).transpose(1, 2)))
+        return found
+
+    def forward(
+        self, frames: torch.Tensor | None = None, tracks: torch.Tensor | None = None
+    ) -> dict[str, torch.Tensor]:
+        sequences = self.sequences(frames, tracks)
+        pooled = [part for steps in sequences for part in (steps.mean(1), steps[:, steps.shape[1] // 2])]
+        return self.logits(self.head(torch.cat(pooled, 1)))

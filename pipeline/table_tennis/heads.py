@@ -1,0 +1,52 @@
+"""From a whole video's perception to its rows."""
+
+from collections.abc import Mapping
+from itertools import count
+
+import numpy as np
+import torch
+
+from shotbook.models.device import Device, best_device
+from shotbook.models.weights import Weights
+from shotbook.pipeline.rows import court_columns, player_columns
+from shotbook.pipeline.sports import Findings, Seen, Timeline
+from shotbook.pipeline.table_tennis import rows, table
+from shotbook.pipeline.table_tennis.flight import Flight
+from shotbook.pipeline.table_tennis.naming import Namer
+from shotbook.pipeline.table_tennis.rallies import RallyFinder
+from shotbook.pipeline.table_tennis.spans import SpanFinder
+from shotbook.pipeline.table_tennis.swings import played_rallies
+from shotbook.pipeline.video import Video
+from shotbook.pipeline.views import join_views
+
+NO_TABLE = "no table was found, so nothing is followed; --corners gives one"
+
+
+class Heads:
+    def __init__(self, weights: Mapping[str, Weights]) -> None:
+        device = Device(best_device().name, torch.float32)
+        self.finder, self.namer = RallyFinder(weights["bounces"], device), Namer(weights["technique"], device)
+        self.spans = SpanFinder(weights["ttstroke"], best_device()) if "ttstroke" in weights else None
+
+    def __call__(self, video: Video, timeline: Timeline, seen: Seen) -> Findings:
+        findings, to_source, numbers = Findings(), video.to_source, count(1)
+        views = join_views(seen, video.working_size_px, table.GROUND)
+        for view in views:
+            rallies = played_rallies(view, self.finder(Flight.of(view)))
+            shown = np.diag([*to_source, 1]) @ table.as_shown(view.to_pixels)
+            findings.add("courts", court_columns(view, timeline, to_source) | {"to_pixels": shown.reshape(1, 9)})
+            findings.add("ball", rows.bouncing_ball_columns(view, rallies, timeline, to_source))
+            for track in view.tracks:
+                findings.add(
+                    "people", player_columns(view, track, table.side_names(view.to_pixels), timeline, to_source)
+                )
+            for rally in [] if self.spans else rallies:
+                number = {"rally": next(numbers)}
+                chances = self.namer(video, rally.swings, rally.times_s)
+                findings.add("rallies", rows.rally_columns(rally, timeline) | number)
+                findings.add("shots", rows.shot_columns(rally, chances, timeline, to_source) | number)
+        if self.spans:
+            findings.add("shots", rows.span_columns(*self.spans(video), timeline))
+        elif not views:
+            findings.notes.append(NO_TABLE)
+        return findings

@@ -1,0 +1,1 @@
+"""What the table tennis models learn from, and how they are scored."""
