@@ -93,7 +93,8 @@ def print_demo(demo: "Demo") -> None:
 def print_trained(trained: "Trained") -> None:
     print_rows(trained.ranking.drop_columns("weights"), "table")
     if trained.beats_baseline is None:
-        print("\nNot compared with earlier weights, as no group was set aside for validation.")
+        cause = "there were no earlier weights" if trained.validation_groups else "no group was set aside for it"
+        print(f"\nNot compared with a baseline, as {cause}.")
     else:
         verdict = "Better than" if trained.beats_baseline else "NO BETTER than"
         print(f"\n{verdict} the baseline on {_printable(', '.join(trained.validation_groups))}.")

@@ -3,6 +3,7 @@
 import math
 import shlex
 import time
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -128,13 +129,12 @@ def session(study: Study, name: str, parameters: dict[str, Any], cpus: int | Non
     """With Ray connected and an MLflow run open. Equal parameters and data go on from an earlier run."""
     out, parameters = study.sources.cache.parent, study.parameters() | parameters
     whole = Trial(out / CHECKPOINTS / f"{name}-{short_hash(parameters)}")
-    scratch, earlier = whole.folder / ".scratch", whole.read("mlflow")
+    scratch = whole.folder / ".scratch"
     with (
         _writing_to(out),
         LocalPlace(whole.folder / ".lock").lock(),
-        mlflow_run(out, name, parameters, earlier) as run,
+        mlflow_run(out, name, parameters, _key(whole)) as run,
     ):
-        whole.write("mlflow", run.id)
         started_s = time.monotonic()
         figures = {}
         if study.validation and study.baseline:
@@ -145,6 +145,12 @@ def session(study: Study, name: str, parameters: dict[str, Any], cpus: int | Non
         with ray_session(out / "shotbook.log", cpus):
             yield Session(study, whole.folder, scratch, run, baseline, check_s)
         LocalPlace(scratch).delete_tree()
+
+
+def _key(whole: Trial) -> str:
+    """Stored before MLflow hears of it, so that a kill cannot leave a run that is not found again."""
+    whole.write("key", key := whole.read("key") or uuid.uuid4().hex)
+    return key
 
 
 @contextmanager

@@ -14,7 +14,9 @@ import torch
 from torch import nn
 
 from shotbook import ShotbookError
+from shotbook.models.adapted import Adapted
 from shotbook.models.hits import Dilated
+from shotbook.models.hub import adapted_backbones
 from shotbook.models.layers import Calibrated, from_rgb
 
 POSE = "pose"
@@ -98,21 +100,26 @@ class ConvLSTM(nn.Module):
         return torch.stack(frames, 1).flatten(2)
 
 
+def _looker(name: str, frame_px: tuple[int, int]) -> Any:
+    if adapted_backbones(name):
+        return Adapted(name, frame_px)
+    return ConvLSTM() if name == "convlstm" else X3D() if name == "x3d" else Framewise(name)
+
+
 class ClipClassifier(Calibrated):
-    def __init__(self, classes: dict[str, int], backbone: str, width: int, track_features: int = 0) -> None:
+    def __init__(
+        self, classes: dict[str, int], backbone: str, width: int, frame_px: tuple[int, int], track_features: int = 0
+    ) -> None:
         super().__init__(classes)
         check_backbone(backbone)
         names = backbone.split("+")
-        made: list[Any] = [
-            ConvLSTM() if name == "convlstm" else X3D() if name == "x3d" else Framewise(name)
-            for name in names
-            if name != POSE
-        ]
+        made = [_looker(name, frame_px) for name in names if name != POSE]
         self.lookers = nn.ModuleList(made)
         self.squeezes = nn.ModuleList(nn.Linear(looker.channels, width) for looker in made)
         self.over_time = nn.ModuleList(Dilated(width, width, DILATIONS[:2]) for _ in made)
         self.poser = Dilated(track_features, width, DILATIONS) if POSE in names else None
-        self.head = nn.Sequential(nn.ReLU(), nn.Dropout(0.2), nn.Linear(2 * width * len(names), sum(classes.values())))
+        self.pooled_width = 2 * width * len(names)
+        self.head = nn.Sequential(nn.ReLU(), nn.Dropout(0.2), nn.Linear(self.pooled_width, sum(classes.values())))
 
     def load_pretrained(self, kinetics: str = "") -> None:
         looker: Any
@@ -133,4 +140,5 @@ class ClipClassifier(Calibrated):
     ) -> dict[str, torch.Tensor]:
         sequences = self.sequences(frames, tracks)
         pooled = [part for steps in sequences for part in (steps.mean(1), steps[:, steps.shape[1] // 2])]
-        return self.logits(self.head(torch.cat(pooled, 1)))
+        joined = torch.cat(pooled, 1)  # With no frames, their backbones say nothing.
+        return self.logits(self.head(nn.functional.pad(joined, (0, self.pooled_width - joined.shape[1]))))

@@ -17,7 +17,9 @@ def test_the_wheel_holds_every_module_and_all_weights(wheel):
         for name, prefix in FOLDERS.items()
         for path in (ROOT / name).rglob("*.py")
     }
-    expected |= {f"shotbook/models/weights/{model}.safetensors" for model in MODELS} | {"shotbook/py.typed"}
+    expected |= {f"shotbook/models/weights/{model}.safetensors" for model in MODELS if model != "ttstroke"} | {
+        "shotbook/py.typed"
+    }
     with zipfile.ZipFile(wheel) as archive:
         files = [file for file in archive.infolist() if ".dist-info" not in file.filename]
     assert {file.filename for file in files} == expected

@@ -10,8 +10,9 @@ import torch
 import shotbook
 from shotbook import ShotbookError
 from shotbook.models.device import Device
-from shotbook.models.weights import MODELS, build_network, choose_weights, pack_weights, read_weights
+from shotbook.models.weights import build_network, choose_weights, pack_weights, read_weights
 from shotbook.pipeline.badminton.names import SUBTYPES
+from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.takes import split_takes
 from shotbook.pipeline.video import probe, read_frames
 from shotbook.tune import loop
@@ -37,7 +38,7 @@ def recipe_on(model, root, cache):
     return kind(kind.find(sources), sources)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", Sport("badminton").every_model())
 def test_each_recipe_lowers_its_loss_and_prefers_trained_weights(model, simulated, cache, monkeypatch):
     monkeypatch.setattr(base, "VALIDATION_BATCHES", 2)
     recipe, shipped = recipe_on(model, simulated, cache).tuned({"batch_size": 4}), choose_weights((model,), [])[model]

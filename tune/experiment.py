@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -47,10 +47,7 @@ class Run:
     def child(self, name: str, parameters: dict[str, Any]) -> "Run":
         """The one of that name, which an interrupted sweep may have made already."""
         with _no_cause_to_stop():
-            wanted = f"tags.mlflow.parentRunId = '{self.id}' and attributes.run_name = '{name}'"
-            earlier_id = next((run.info.run_id for run in self.client.search_runs([self.experiment_id], wanted)), None)
-            tags = {"mlflow.parentRunId": self.id}
-            return _start(self.client, self.experiment_id, name, parameters, earlier_id, tags)
+            return _start(self.client, self.experiment_id, name, parameters, {"mlflow.parentRunId": self.id})
         return replace(self, id="lost")
 
     def register(self, name: str, path: Path) -> str | None:
@@ -83,8 +80,8 @@ def quiet_mlflow() -> Any:
 
 
 @contextmanager
-def mlflow_run(out: Path, name: str, parameters: dict[str, Any], earlier_id: str | None = None) -> Iterator[Run]:
-    """A run in out/mlflow.db, or on the server that MLFLOW_TRACKING_URI names. It goes on from an earlier one there."""
+def mlflow_run(out: Path, name: str, parameters: dict[str, Any], key: str | None = None) -> Iterator[Run]:
+    """A run in out/mlflow.db, or on the server that MLFLOW_TRACKING_URI names. One with the same key goes on."""
     mlflow, server = quiet_mlflow(), os.environ.get("MLFLOW_TRACKING_URI")
     try:
         with FileLock(out / ".mlflow.lock"):  # Two runs must not both create the database.
@@ -93,7 +90,7 @@ def mlflow_run(out: Path, name: str, parameters: dict[str, Any], earlier_id: str
                 experiment_id = experiment.experiment_id
             else:
                 experiment_id = client.create_experiment(EXPERIMENT, _artifact_folder(out, server))
-        run = _start(client, experiment_id, name, parameters, earlier_id, {})
+        run = _start(client, experiment_id, name, parameters, {"checkpoints": key} if key else {})
     except Exception as error:  # MLflow passes on those of its database's and its server's libraries.
         raise ShotbookError(f"{'MLFLOW_TRACKING_URI' if server else out / DATABASE}: {first_line(error)}") from error
     status = "FAILED"
@@ -107,26 +104,30 @@ def mlflow_run(out: Path, name: str, parameters: dict[str, Any], earlier_id: str
         run.end(status)
 
 
+def database_of(server: str) -> Path | None:
+    """The file that a tracking URI names, if it is SQLite's."""
+    return (
+        Path(unquote(server.removeprefix("sqlite:///").partition("?")[0])) if server.startswith("sqlite:///") else None
+    )
+
+
 def _artifact_folder(out: Path, server: str | None) -> str | None:
     """A server has its own. MLflow's default for a bare database is the working folder, which a Ray job loses."""
-    if server and server.startswith("sqlite:///"):
-        return Path(unquote(server.removeprefix("sqlite:///"))).resolve().with_name("artifacts").as_uri()
+    if server and (database := database_of(server)):
+        return database.resolve().with_name("artifacts").as_uri()
     return None if server else (out / "artifacts").as_uri()
 
 
-def _start(
-    client: Any, experiment_id: str, name: str, parameters: dict[str, Any], earlier_id: str | None, tags: dict[str, str]
-) -> Run:
+def _start(client: Any, experiment_id: str, name: str, parameters: dict[str, Any], tags: dict[str, str]) -> Run:
+    """A run with tags is found again by them and its name."""
     from mlflow.entities import Param
-    from mlflow.exceptions import MlflowException
     from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
-    run_id = None
-    if earlier_id:
-        with suppress(MlflowException):  # It was deleted, or is in another database.
-            client.update_run(earlier_id, "RUNNING")
-            run_id = earlier_id
-    run_id = run_id or client.create_run(experiment_id, tags=tags, run_name=name).info.run_id
+    wanted = [f"attributes.run_name = '{name}'", *(f"tags.{tag} = '{value}'" for tag, value in tags.items())]
+    if earlier := tags and client.search_runs([experiment_id], " and ".join(wanted)):
+        client.update_run(run_id := earlier[0].info.run_id, "RUNNING")
+    else:
+        run_id = client.create_run(experiment_id, tags=tags, run_name=name).info.run_id
     client.log_batch(
         run_id, params=[Param(key, str(value)[:MAX_PARAM_VAL_LENGTH]) for key, value in parameters.items()]
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from shotbook import ShotbookError
 from shotbook.models.weights import Weights, weights_at
 from shotbook.pipeline.inputs import StrPath, as_paths, each
-from shotbook.tune.experiment import first_line, quiet_mlflow
+from shotbook.tune.experiment import database_of, first_line, quiet_mlflow
 
 SCHEME = "models:/"
 
@@ -26,7 +26,7 @@ def _registered(uri: str) -> list[Weights]:
     """Only the safetensors among a version's files are read, so none of MLflow's loaders runs."""
     if not (server := os.environ.get("MLFLOW_TRACKING_URI")):
         raise ShotbookError(f"{uri}: set MLFLOW_TRACKING_URI to its registry, such as sqlite:///DIR/mlflow.db")
-    if server.startswith("sqlite:///") and "%" not in server and not Path(server.removeprefix("sqlite:///")).exists():
+    if (database := database_of(server)) and not database.exists():
         raise ShotbookError(f"{uri}: MLFLOW_TRACKING_URI names a database that does not exist")
     mlflow = quiet_mlflow()
     name, _, alias = uri.removeprefix(SCHEME).partition("@")

@@ -48,10 +48,13 @@ class Search:
         """Returns the causes of the trials that failed."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         earlier = [settings for trial in self.trials if (settings := trial.read("settings"))]
-        first = [
-            {name: _held(settings[name], self.space[name]) for name in self.space}
-            for settings in earlier or [self.defaults]
+        usual = {name: _held(self.defaults[name], dimension) for name, dimension in self.space.items()}
+        choices = [
+            (name, choice) for name, listed in self.space.items() if isinstance(listed, list) for choice in listed
         ]
+        planned = [usual, *(usual | {name: choice} for name, choice in choices if choice != usual[name])]
+        first = [{name: _held(settings[name], self.space[name]) for name in self.space} for settings in earlier]
+        first += planned[len(first) :]
         searcher = _Numbering(
             {name: _distribution(dimension) for name, dimension in self.space.items()},
             "merit",

@@ -1,7 +1,6 @@
 """From a whole video's perception to its rows."""
 
 from collections.abc import Mapping
-from itertools import count
 
 import numpy as np
 import torch
@@ -13,9 +12,9 @@ from shotbook.pipeline.sports import Findings, Seen, Timeline
 from shotbook.pipeline.table_tennis import rows, table
 from shotbook.pipeline.table_tennis.flight import Flight
 from shotbook.pipeline.table_tennis.naming import Namer
+from shotbook.pipeline.table_tennis.plays import Rally, join_rallies, played_rallies
 from shotbook.pipeline.table_tennis.rallies import RallyFinder
 from shotbook.pipeline.table_tennis.spans import SpanFinder
-from shotbook.pipeline.table_tennis.swings import played_rallies
 from shotbook.pipeline.video import Video
 from shotbook.pipeline.views import join_views
 
@@ -29,7 +28,7 @@ class Heads:
         self.spans = SpanFinder(weights["ttstroke"], best_device()) if "ttstroke" in weights else None
 
     def __call__(self, video: Video, timeline: Timeline, seen: Seen) -> Findings:
-        findings, to_source, numbers = Findings(), video.to_source, count(1)
+        findings, to_source, parts = Findings(), video.to_source, list[Rally]()
         views = join_views(seen, video.working_size_px, table.GROUND)
         for view in views:
             rallies = played_rallies(view, self.finder(Flight.of(view)))
@@ -40,13 +39,17 @@ class Heads:
                 findings.add(
                     "people", player_columns(view, track, table.side_names(view.to_pixels), timeline, to_source)
                 )
-            for rally in [] if self.spans else rallies:
-                number = {"rally": next(numbers)}
-                chances = self.namer(video, rally.swings, rally.times_s)
-                findings.add("rallies", rows.rally_columns(rally, timeline) | number)
-                findings.add("shots", rows.shot_columns(rally, chances, timeline, to_source) | number)
+            parts += rallies
         if self.spans:
             findings.add("shots", rows.span_columns(*self.spans(video), timeline))
-        elif not views:
-            findings.notes.append(NO_TABLE)
+            return findings
+        for number, rally in enumerate(join_rallies(parts), 1):
+            findings.add("rallies", rows.rally_columns(rally, timeline) | {"rally": number})
+            played = 0
+            for part in rally:
+                columns = rows.shot_columns(part, self.namer(video, part.swings, part.times_s), timeline, to_source)
+                columns |= {"rally": number, "shot": played + 1 + np.arange(len(part.strokes))}
+                findings.add("shots", columns)
+                played += len(part.strokes)
+        findings.notes += [] if views else [NO_TABLE]
         return findings

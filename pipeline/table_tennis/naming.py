@@ -5,6 +5,7 @@ import torch
 
 from shotbook.models.clips import reads_frames
 from shotbook.models.device import Device
+from shotbook.models.technique import CLASSES
 from shotbook.models.weights import Weights
 from shotbook.pipeline.crops import cut_crops
 from shotbook.pipeline.table_tennis.names import TYPES
@@ -39,8 +40,9 @@ class Namer:
         return found | {"type": types / types.sum(1, keepdims=True)}
 
     def __call__(self, video: Video, swings: list[Swing], times_s: np.ndarray) -> dict[str, np.ndarray]:
-        """NaN for a stroke whose hitter was not seen."""
-        found = {name: np.full((len(swings), count), np.nan) for name, count in self.network.classes.items()}
+        """NaN where the hitter was not seen, except that a serve is known from the ball."""
+        found = {name: np.full((len(swings), count), np.nan) for name, count in CLASSES.items()}
+        found["type"][[swing.is_serve for swing in swings]] = IS_SERVE
         for batch in self.device.batches(np.flatnonzero([swing.posed for swing in swings]), on_cpu=16):
             chosen = [swings[index] for index in batch]
             frames = swing_frames(video, chosen, times_s[batch]) if self.reads_frames else None

@@ -8,7 +8,7 @@ from shotbook.pipeline.sports import Columns, Timeline
 from shotbook.pipeline.table_tennis import table
 from shotbook.pipeline.table_tennis.bounces import bounce_px
 from shotbook.pipeline.table_tennis.names import TTSTROKE, TYPES, subtype_of, type_of
-from shotbook.pipeline.table_tennis.swings import Rally
+from shotbook.pipeline.table_tennis.plays import Rally
 from shotbook.pipeline.tracks import RATE_HZ
 from shotbook.pipeline.views import View
 
@@ -47,13 +47,14 @@ def _ended(rally: Rally) -> bool:
     return bool(rally.view.times_s[-1] - rally.view.times_s[0] - rally.events[-1].step / RATE_HZ > END_SEEN_S)
 
 
-def rally_columns(rally: Rally, timeline: Timeline) -> Columns:
-    start_s, end_s = timeline.columns(np.array([rally.times_s[0], _spans_s(rally)[-1, 1]]))["time_s"]
+def rally_columns(parts: list[Rally], timeline: Timeline) -> Columns:
+    rally = parts[-1]
+    start_s, end_s = timeline.columns(np.array([parts[0].times_s[0], _spans_s(rally)[-1, 1]]))["time_s"]
     columns = {
         "start_s": [start_s],
         "end_s": end_s,
-        "shots": len(rally.strokes),
-        "complete": rally.strokes[0].serve and _ended(rally),
+        "shots": sum(len(part.strokes) for part in parts),
+        "complete": len(parts) == 1 and rally.strokes[0].serve and _ended(rally),
     }
     if not _ended(rally):
         return columns | {"reason": END_UNSEEN}
@@ -79,7 +80,6 @@ def shot_columns(rally: Rally, chances: dict[str, np.ndarray], timeline: Timelin
     return {
         **timeline.columns(rally.times_s),
         **_span_columns(_spans_s(rally), timeline),
-        "shot": np.arange(len(strokes)) + 1,
         "hitter": [names[stroke.side] for stroke in strokes],
         "track": [track or None for track in rally.tracks],
         "confidence": [stroke.confidence for stroke in strokes],

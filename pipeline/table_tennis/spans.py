@@ -8,12 +8,12 @@ import numpy as np
 import torch
 
 from shotbook.models.device import Device
+from shotbook.models.ttstroke import FRAME_PX
 from shotbook.models.weights import Weights
 from shotbook.pipeline.containers import Unreadable, VideoError
 from shotbook.pipeline.geometry import span_iou
 from shotbook.pipeline.video import Video, read_frames
 
-THUMBNAIL_PX = (160, 96)
 THUMBNAIL_HZ = 12
 FRAMES = 12
 LENGTHS = (12, 18, 27)  # Of the windows, in thumbnails.
@@ -27,7 +27,7 @@ def thumbnails(video: Video) -> Iterator[np.ndarray]:
     made = 0
     for frame in read_frames(video):
         if (due := int(frame.time_s * THUMBNAIL_HZ + 0.01) + 1) > made:
-            yield from [cv2.resize(frame.rgb(), THUMBNAIL_PX, interpolation=cv2.INTER_AREA)] * (due - made)
+            yield from [cv2.resize(frame.rgb(), FRAME_PX, interpolation=cv2.INTER_AREA)] * (due - made)
             made = due
 
 

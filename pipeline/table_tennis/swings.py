@@ -5,18 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shotbook.models.skeleton import COCO_POINTS, HIPS, MIRRORED, WRISTS
+from shotbook.models.technique import FRAME_PX
 from shotbook.pipeline.crops import Crop, box_crop
-from shotbook.pipeline.geometry import project, resample
+from shotbook.pipeline.geometry import project
 from shotbook.pipeline.table_tennis import table
 from shotbook.pipeline.table_tennis.flight import FLIP, Flight
-from shotbook.pipeline.table_tennis.rallies import Event, Stroke, strokes_of
-from shotbook.pipeline.tracks import RATE_HZ, bridged
-from shotbook.pipeline.views import MAX_POSE_GAP_S, View
+from shotbook.pipeline.table_tennis.rallies import Stroke
+from shotbook.pipeline.tracks import RATE_HZ
 
 OFFSETS_S = np.linspace(-0.4, 0.4, 17)
 CONTACT = len(OFFSETS_S) // 2
 FRAME_OFFSETS_S = np.linspace(-0.28, 0.28, 8)
-FRAME_PX = (96, 96)
 BODY_POINTS = [0, *range(5, 15)]  # The table often hides the ankles.
 ARM_POINTS = [7, 8, 9, 10]
 SHOULDERS = [5, 6]
@@ -62,30 +61,6 @@ class Swing:
         return np.nan_to_num(np.column_stack(parts)).clip(-5, 5).T.astype("f4")
 
 
-@dataclass(frozen=True)
-class Rally:
-    view: View
-    events: list[Event]
-    strokes: list[Stroke]
-    tracks: list[int]  # The hitters', or 0.
-    swings: list[Swing]
-
-    @property
-    def times_s(self) -> np.ndarray:
-        return self.view.times_s[0] + np.array([stroke.step for stroke in self.strokes]) / RATE_HZ
-
-
-def played_rallies(view: View, chains: list[list[Event]]) -> list[Rally]:
-    flight, rallies = Flight.of(view), []
-    ball_px = bridged(flight.ball_px)
-    for events in chains:
-        if strokes := strokes_of(events):
-            tracks, poses_px = zip(*(_hitter_of(view, ball_px, stroke) for stroke in strokes))
-            swings = swings_of(Flight(ball_px, view.to_pixels), strokes, list(poses_px))
-            rallies.append(Rally(view, events, strokes, list(tracks), swings))
-    return rallies
-
-
 def swings_of(flight: Flight, strokes: list[Stroke], poses_px: list[np.ndarray]) -> list[Swing]:
     """For a rally's strokes, given a flight with no gaps and each hitter's poses round the contact."""
     ball_px, to_top, swings = flight.ball_px, np.linalg.inv(flight.to_pixels), []
@@ -115,20 +90,6 @@ def swings_of(flight: Flight, strokes: list[Stroke], poses_px: list[np.ndarray])
             )
         )
     return swings
-
-
-def _hitter_of(view: View, path_px: np.ndarray, stroke: Stroke) -> tuple[int, np.ndarray]:
-    """The track, or 0, and its poses round the contact. Of partners, it is the one whose hand is nearer the ball."""
-    times_s = view.times_s[0] + stroke.step / RATE_HZ + OFFSETS_S
-    ball_px, options = path_px[min(round(stroke.step), len(path_px) - 1)], []
-    for number, rows in view.tracks.items():
-        if rows["side"][0] == stroke.side and rows["time_s"][0] - 0.05 < times_s[CONTACT] < rows["time_s"][-1] + 0.05:
-            near = rows[slice(*np.searchsorted(rows["time_s"], times_s[[0, -1]] + [-1, 1]))]
-            poses_px = resample(near["time_s"], near["keypoints"][:, :COCO_POINTS, :2], times_s, MAX_POSE_GAP_S)
-            reaches_px = np.linalg.norm(poses_px[CONTACT - 1 : CONTACT + 2, WRISTS] - ball_px, axis=-1)
-            if np.isfinite(reaches_px).any():
-                options.append((np.nanmin(reaches_px), number, poses_px))
-    return min(options)[1:] if options else (0, np.full((len(OFFSETS_S), COCO_POINTS, 2), np.nan))
 
 
 def swing_crops(swing: Swing, time_s: float) -> list[Crop]:

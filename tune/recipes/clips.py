@@ -21,9 +21,14 @@ class ClipRecipe(Recipe):
         return network(batch.get("frames"), batch.get("tracks"))
 
     def loss(self, network: Any, batch: Batch) -> torch.Tensor:
-        return torch.stack(
-            [class_loss(logits, batch[name]) for name, logits in self.outputs(network, batch).items()]
-        ).sum()
+        """Beside each example with frames there may be one with none, under names that start with `lone_`."""
+        losses = [class_loss(logits, batch[name]) for name, logits in self.outputs(network, batch).items()]
+        if "lone_tracks" in batch:
+            losses += [
+                class_loss(logits, batch[f"lone_{name}"])
+                for name, logits in network(None, batch["lone_tracks"]).items()
+            ]
+        return torch.stack(losses).sum()
 
 
 def allowed(index: int, classes: int) -> np.ndarray:

@@ -80,12 +80,11 @@ class TableRecipe(Recipe):
             draw_table(canvas)
             maps = table.top_maps(camera[:, [0, 1, 3]], cells_px).clip(max=2)
         maps = np.dstack([maps.max(-1) < 1, maps.clip(max=1)]).astype("f4")
-        rgb = cv2.resize(
-            cv2.GaussianBlur(canvas.rgb, (0, 0), rng.uniform(0.3, 1.3)), CROP_PX, interpolation=cv2.INTER_AREA
-        )
+        blurred = cv2.GaussianBlur(canvas.rgb, (0, 0), rng.uniform(0.3, 1.3))
+        rgb = cv2.resize(blurred, CROP_PX.tolist(), interpolation=cv2.INTER_AREA)
         jpeg = cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 100))])[1]
         return {
-            "rgb": cv2.imdecode(jpeg, cv2.IMREAD_COLOR),
+            "rgb": np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)),
             "maps": cv2.resize(maps, CROP_PX // STRIDE, interpolation=cv2.INTER_AREA).transpose(2, 0, 1),
         }
 

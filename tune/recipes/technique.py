@@ -18,11 +18,13 @@ from shotbook.pipeline.table_tennis.names import TYPES, WINGS
 from shotbook.pipeline.table_tennis.naming import Namer
 from shotbook.pipeline.table_tennis.swings import CONTACT, OFFSETS_S, Swing
 from shotbook.pipeline.tracks import bridged
+from shotbook.tune.labels.groups import SIMULATED
 from shotbook.tune.recipes.augment import rotation, varied
 from shotbook.tune.recipes.base import Sources, balanced_chances
 from shotbook.tune.recipes.clips import ClipRecipe, allowed
 from shotbook.tune.space import Range, Space
-from shotbook.tune.table_tennis.labels import Point, find_points
+from shotbook.tune.table_tennis.labels import Point, find_points, with_model_strokes
+from shotbook.tune.table_tennis.posed import KEY_POSES, posed_swing
 from shotbook.tune.table_tennis.snapshots import find_snapshots
 from shotbook.tune.table_tennis.tracked import NamedSwing, named_swings
 from shotbook.tune.validation import Validation, confusion_csv
@@ -35,23 +37,26 @@ class TechniqueRecipe(ClipRecipe):
     batch_size = 32
     learning_rate = 2e-3
     settings: ClassVar[dict[str, Any]] = {"backbone": POSE, "width": 64}
-    space: ClassVar[Space] = {"snapshot_share": Range(0.0, 0.5)}
+    space: ClassVar[Space] = {"snapshot_share": Range(0.0, 0.5), "posed_share": Range(0.1, 0.7)}
     class_names: ClassVar[dict[str, Sequence[str]]] = {"backhand": WINGS, "type": TYPES}
     snapshot_share = 0.2  # Of whole swings, shown as one pose, so that the network links the two.
+    posed_share = 0.4
     backbone = POSE
 
     @staticmethod
     def find(sources: Sources) -> list[Point | NamedSwing]:
-        return [
-            *(point for point in find_points(sources.roots) if point.strokes is not None),
-            *find_snapshots(sources.roots),
-        ]
+        points = with_model_strokes(find_points(sources.roots), sources.roots)
+        return [*(point for point in points if point.strokes is not None), *find_snapshots(sources.roots)]
 
     def __init__(self, items: list[Point | NamedSwing], sources: Sources) -> None:
         self.swings = [item for item in items if isinstance(item, NamedSwing)]
         self.swings += named_swings([item for item in items if isinstance(item, Point)], sources)
         if not self.swings:
             raise ShotbookError(f"{', '.join(sorted({item.group for item in items}))}: no labelled stroke was found")
+        self.timings: dict[str, list[np.ndarray]] = {}
+        for named in self.swings:
+            if named.type >= 0 and (0, TYPES[named.type]) in KEY_POSES:
+                self.timings.setdefault(TYPES[named.type], []).append(named.swing.context)
         self.hashes = [zlib.crc32(f"{named.group}{index}".encode()) for index, named in enumerate(self.swings)]
         self.split(balanced_chances(self.swings), self.hashes)
 
@@ -64,15 +69,33 @@ class TechniqueRecipe(ClipRecipe):
         return recipe
 
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        named, mirrored = self.swings[self.draw(rng)], rng.random() < 0.5
-        example = {
+        if not reads_frames(self.backbone):
+            return self._example(self._any(self.draw(rng), rng), rng, filmed=False)
+        example = self._example(self.swings[self.draw(rng)], rng, filmed=True)
+        if POSE in self.backbone.split("+"):
+            lone = self._example(self._any(int(rng.integers(len(self.swings))), rng), rng, filmed=False)
+            example |= {f"lone_{name}": value for name, value in lone.items()}
+        return example
+
+    def _any(self, index: int, rng: np.random.Generator) -> NamedSwing:
+        return self._posed(rng) if self.timings and rng.random() < self.posed_share else self.swings[index]
+
+    def _example(self, named: NamedSwing, rng: np.random.Generator, filmed: bool) -> dict[str, np.ndarray]:
+        mirrored = rng.random() < 0.5
+        return {
             "tracks": self._varied(named.swing.mirrored() if mirrored else named.swing, rng).features(),
             "backhand": allowed(named.backhand, len(WINGS)),
             "type": allowed(named.type, len(TYPES)),
+            **({"frames": varied(named.frames()[:, :, :: -1 if mirrored else 1], rng, 8)[0]} if filmed else {}),
         }
-        if reads_frames(self.backbone):
-            example["frames"] = varied(named.frames()[:, :, :: -1 if mirrored else 1], rng, 8)[0]
-        return example
+
+    def _posed(self, rng: np.random.Generator) -> NamedSwing:
+        """A drawn stroke, with the ball's timings from a real one of its type."""
+        kinds, shares = list(self.timings), np.sqrt([len(each) for each in self.timings.values()])
+        kind = kinds[rng.choice(len(kinds), p=shares / shares.sum())]
+        backhand = int((1, kind) in KEY_POSES and rng.random() < 0.5)
+        swing = posed_swing(backhand, kind, self.timings[kind][rng.integers(len(self.timings[kind]))], rng)
+        return NamedSwing(SIMULATED, swing, backhand, TYPES.index(kind))
 
     def _varied(self, swing: Swing, rng: np.random.Generator) -> Swing:
         """At another pace, seen from elsewhere, and with a pose network's errors."""

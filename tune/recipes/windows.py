@@ -46,12 +46,13 @@ class WindowRecipe(Recipe):
     def __init__(self, items: list[Any], sources: Sources) -> None:
         seen = perceive_clips([clip for clip in items if isinstance(clip, Clip)], sources)
         own = [tracked_rally(perceived) for perceived in seen]
-        self.rallies = own * VIDEO_WEIGHT + [rally for rally in items if isinstance(rally, TrackedRally)]
+        self.rallies = own + [rally for rally in items if isinstance(rally, TrackedRally)]
         if not self.rallies:
             groups = ", ".join(sorted({item.group for item in items}))
             raise ShotbookError(f"{groups}: no court was found in any of the labelled videos")
         self.finishers: dict[int, Finisher] = {}
         weights = np.array([len(rally.motion.shuttle_px) + 100 for rally in self.rallies])
+        weights[: len(own)] *= VIDEO_WEIGHT
         self.split(weights, [zlib.crc32(rally.hits[:, 0].round().tobytes()) for rally in self.rallies])
 
     def pieces(self, rng: np.random.Generator) -> Iterator[TrackedRally]:

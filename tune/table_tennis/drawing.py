@@ -41,12 +41,12 @@ class Canvas:
         share = cover * np.float32(1 / 255)
         region[:] = cv2.blendLinear(layer, region, share, 1 - share)
 
-    def fill(self, points_m: list[tuple[float, float, float]], paint: np.ndarray, opacity: float = 1.0) -> None:
+    def fill(self, points_m: list[tuple[float, ...]], paint: np.ndarray, opacity: float = 1.0) -> None:
         self.fill_px(project(self.camera, np.array(points_m)), paint, opacity)
 
-    def flat(self, low_m: tuple[float, float], high_m: tuple[float, float], z_m: float, *look: np.ndarray) -> None:
+    def flat(self, low_m: tuple[float, float], high_m: tuple[float, float], z_m: float, paint: np.ndarray) -> None:
         (x0, y0), (x1, y1) = low_m, high_m
-        self.fill([(x0, y0, z_m), (x1, y0, z_m), (x1, y1, z_m), (x0, y1, z_m)], *look)
+        self.fill([(x0, y0, z_m), (x1, y0, z_m), (x1, y1, z_m), (x0, y1, z_m)], paint)
 
     def wall(self, ends_m: np.ndarray, low_m: float, high_m: float, paint: np.ndarray, opacity: float = 1.0) -> None:
         (x0, y0), (x1, y1) = ends_m

@@ -1,7 +1,7 @@
 """Table tennis videos with labels: points with their bounces and strokes, and clips of one stroke."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +42,7 @@ def find_points(roots: list[Path]) -> list[Point]:
     files, points = walk(roots), []
     for path in files:
         reader = {"rallies.csv": _whole_points, "labels.csv": _single_strokes}.get(path.name.casefold())
-        if reader and is_ours(path):
+        if reader and _is_ours(path):
             points += reader(path)
     listed = {Path(point.video.file.address) for point in points}
     others = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES and path not in listed]
@@ -53,7 +53,20 @@ def find_points(roots: list[Path]) -> list[Point]:
     return points
 
 
-def is_ours(path: Path) -> bool:
+def with_model_strokes(points: list[Point], roots: list[Path]) -> list[Point]:
+    """A `model_strokes.csv` anywhere in the data names videos by file name. It is trained on, and never scored on."""
+    for path in (path for path in walk(roots) if path.name.casefold() == "model_strokes.csv"):
+        rows_of = _read_strokes(path)
+        points = [
+            replace(point, strokes=_timed(path, rows_of[name], point.video))
+            if (name := point.video.file.name) in rows_of and point.strokes is None
+            else point
+            for point in points
+        ]
+    return points
+
+
+def _is_ours(path: Path) -> bool:
     """Other sports have sheets of the same names. One that has any column of ours must have them all."""
     for column in ("bounce_frames", "stroke", "player_side"):
         try:
@@ -122,10 +135,11 @@ def _whole_points(path: Path) -> list[Point]:
     return points
 
 
-def _read_strokes(path: Path, files: pd.Series) -> dict[str, pd.DataFrame]:
+def _read_strokes(path: Path, files: pd.Series | None = None) -> dict[str, pd.DataFrame]:
     frames, text = ["hit_frame", "start_frame", "end_frame"], ["hitter", "ending"]
     sheet = read_sheet(path, text=["file", "wing", "technique", *text], numbers=frames, optional=frames + text)
-    refuse_rows(path, sheet["file"], ~sheet["file"].isin(files), "which rallies.csv does not list")
+    if files is not None:
+        refuse_rows(path, sheet["file"], ~sheet["file"].isin(files), "which rallies.csv does not list")
     return dict(list(sheet.groupby("file")))
 
 

@@ -86,10 +86,10 @@ def _compare(point: Point, times_s: np.ndarray, ball: pd.DataFrame, shots: pd.Da
     ours, theirs = label_pairs(point.strokes, times_s, found_s, shots["hitter"].map(SIDE_OF).to_numpy(float))
     yield ("trimmed", len(ours) > 0) if point.trimmed else ("stroke", Counts(len(ours), len(shots), len(point.strokes)))
     for name, column, codes in (("wing", "backhand", {False: 0, True: 1}), ("type", "type", TYPE_INDEX)):
-        answers = dict(zip(theirs, shots[column].iloc[ours]))
+        answers = dict(zip(theirs, shots[column].iloc[ours].map(codes).fillna(-1).astype(int)))
         for index in range(len(point.strokes)) if point.trimmed else theirs:
             if (true := point.strokes[column][index]) >= 0:
-                yield "trimmed_" * point.trimmed + name, (true, codes.get(answers.get(index), -1))
+                yield "trimmed_" * point.trimmed + name, (true, answers.get(index, -1))
     if point.last_hitter_won is not None:
         expected = [(point.strokes.size - 1, "winner" if point.last_hitter_won else "error")]
         yield "outcome", [*zip(theirs, shots["outcome"].iloc[ours])][-1:] == expected

@@ -12,8 +12,9 @@ from shotbook.models.weights import choose_weights
 from shotbook.pipeline.table_tennis import table
 from shotbook.pipeline.table_tennis.flight import Flight
 from shotbook.pipeline.table_tennis.naming import swing_frames
+from shotbook.pipeline.table_tennis.plays import played_rallies
 from shotbook.pipeline.table_tennis.rallies import RallyFinder
-from shotbook.pipeline.table_tennis.swings import Swing, played_rallies
+from shotbook.pipeline.table_tennis.swings import Swing
 from shotbook.pipeline.tracks import RATE_HZ
 from shotbook.pipeline.video import Video
 from shotbook.pipeline.views import View
