@@ -1,8 +1,9 @@
 """Time `shotbook analyze` from launch to exit, with the peak memory of all its processes.
 
-    python benchmarks/analyze.py FOLDER_OF_RALLY_CLIPS [--minutes 10] [--cases one many long]
+    python benchmarks/analyze.py FOLDER [--minutes 10] [--cases one many long pictures] [--sport NAME]
 
-The clips are repeated to fill the time: as separate files (`many`), and joined into one (`long`).
+The clips are repeated to fill the time: as separate files (`many`), and joined into one (`long`). For
+`pictures`, the folder's JPEG files are repeated to make a thousand.
 """
 
 import argparse
@@ -21,6 +22,8 @@ import psutil
 
 import shotbook
 from shotbook.pipeline.video import probe
+
+CASES = ["one", "many", "long"]
 
 
 def playlist(clips: list[Path], minutes: float) -> Iterator[Path]:
@@ -58,9 +61,9 @@ def memory_bytes(root: psutil.Process) -> tuple[int, int]:
     return proportional, resident
 
 
-def measure(name: str, source: Path, out: Path) -> None:
+def measure(name: str, source: Path, out: Path, sport: str = "badminton") -> None:
     started_s, peaks = time.monotonic(), (0, 0)
-    command = [sys.executable, "-m", "shotbook", "analyze", source, "--out", out]
+    command = [sys.executable, "-m", "shotbook", "analyze", source, "--out", out, "--sport", sport]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
         while run.returncode is None:
             peaks = tuple(map(max, peaks, memory_bytes(psutil.Process(run.pid))))
@@ -73,7 +76,7 @@ def measure(name: str, source: Path, out: Path) -> None:
     files, frames, rallies, shots = (column[0].as_py() for column in shotbook.query(out, sql).columns)
     print(
         f"{name}: {files} files, {frames} frames, {rallies} rallies, {shots} shots; {elapsed_s:.1f} s, "
-        f"{frames / elapsed_s:.0f} fps; peak {peaks[0] / 1e9:.1f} GB proportional, {peaks[1] / 1e9:.1f} GB resident",
+        f"{frames / elapsed_s:.1f} fps; peak {peaks[0] / 1e9:.1f} GB proportional, {peaks[1] / 1e9:.1f} GB resident",
         flush=True,
     )
 
@@ -82,9 +85,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path)
     parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--cases", nargs="+", choices=["one", "many", "long"], default=["one", "many", "long"])
+    parser.add_argument("--cases", nargs="+", choices=[*CASES, "pictures"], default=CASES)
+    parser.add_argument("--sport", default="badminton")
+    parser.add_argument("--match", default="*.mp4", help="of the clips' names")
     options = parser.parse_args()
-    clips = list(playlist(sorted(options.clips.glob("*.mp4")), options.minutes))
+    clips = list(playlist(sorted(options.clips.glob(options.match)), options.minutes))
     for case in options.cases:
         with tempfile.TemporaryDirectory() as scratch:
             (source := Path(scratch, "in")).mkdir()
@@ -93,9 +98,12 @@ def main() -> None:
             elif case == "many":
                 for number, clip in enumerate(clips):
                     shutil.copyfile(clip, source / f"{number}.mp4")
+            elif case == "pictures":
+                for number, picture in zip(range(1000), itertools.cycle(sorted(options.clips.rglob("*.jpg")))):
+                    shutil.copyfile(picture, source / f"{number}.jpg")
             else:
                 source = min(clips, key=lambda clip: abs(probe(clip).duration_s - 10))
-            measure(case, source, Path(scratch, "out"))
+            measure(case, source, Path(scratch, "out"), options.sport)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
 from shotbook import ShotbookError
+from shotbook.models.hub import adapted_backbones, hub_weights
 from shotbook.models.weights import choose_weights
 from shotbook.pipeline.archive import ArchiveRun, Method, Outcome, source_of
 from shotbook.pipeline.cluster import output_place, ray_session
@@ -80,6 +81,9 @@ def analyze(
     roots = as_places(inputs)
     if not (files := find_media(roots, as_place(out))):
         raise ShotbookError(f"{', '.join(map(str, roots))}: no videos or pictures found")
+    for chosen in chosen_weights.values():  # Here, so that a failure is told once, and the workers find them cached.
+        for name in adapted_backbones(chosen.settings.get("backbone", "")):
+            hub_weights(name)
     store = Store(output_place(out))
     parameters = method.columns() | method.origins() | vars(request)
     parameters |= {"corners_px": method.corners_px, "inputs": [root.uri for root in roots], "out": store.root.uri}

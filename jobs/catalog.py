@@ -5,11 +5,16 @@ import pyarrow as pa
 from shotbook import ShotbookError
 from shotbook.models.weights import choose_weights, shipped_models
 
-HUB_MODELS = ("timm/resnet18.a1_in1k", "timm/efficientnet_b0.ra_in1k", "facebook/detr-resnet-50")
+HUB_MODELS = (
+    "timm/vit_small_patch14_dinov2.lvd142m",
+    "timm/resnet18.a1_in1k",
+    "timm/efficientnet_b0.ra_in1k",
+    "facebook/detr-resnet-50",
+)
 
 
 def list_models(*, download: bool = False) -> pa.Table:
-    """The shipped weights. `download` first fetches what `train --scratch` and `label` load from the hub."""
+    """The shipped weights. `download` first fetches what cricket, `train --scratch` and `label` load from the hub."""
     if download:
         from huggingface_hub import snapshot_download
 

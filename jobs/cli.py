@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     add = command(_analyze, "Turn videos into tables of rallies, shots, players and ball positions.")
     add("inputs", nargs="+", metavar="INPUT", help="videos, pictures, or folders of them, on a disk or as s3:// URIs")
     add("--out", **out)
-    add("--sport", help="badminton (the default) or table-tennis")
+    add("--sport", help="badminton (the default), table-tennis or cricket")
     add("--weights", **weights)
     add("--heads", **heads)
     add(
@@ -78,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command(_export, "Write the shots in another tool's format.")
     add("results", metavar="DIR", help="the --out of analyze")
-    add("--format", required=True, metavar="NAME", help="coachai or mediaeval")
+    add("--format", required=True, metavar="NAME", help="coachai, mediaeval or overlay")
     add("--to", required=True, metavar="PATH")
     add("--where", metavar="SQL", help="a condition on the shots table")
 
@@ -120,7 +120,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", metavar="DIR", help="where confusion matrices go, as CSV and PNG")
 
     add = command(_models, "List the shipped models.")
-    add("--download", action="store_true", help="fetch the hub models that training from scratch needs")
+    add("--download", action="store_true", help="fetch every hub model, ahead of an offline run")
 
     add = command(_label, "Model-label people, rackets and poses in footage, for training.")
     add("--data", **data | {"help": "videos, pictures, or folders of them"})

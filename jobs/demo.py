@@ -44,7 +44,7 @@ def demo(out: StrPath = "shotbook-demo", *, progress: bool = False) -> Demo:
 
     summary = analyze(video, folder, progress=progress)
     record = next(record for record in store.records() if record["source"] == video.as_uri())
-    write_overlay(store, record, court.LINES_M, overlay)
+    write_overlay(store, record, overlay)
     shots = store.dataset("shots", [record]).to_table(
         ["rally", "shot", "frame", "hitter", "type", "speed_kmh", "outcome"]
     )

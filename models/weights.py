@@ -19,6 +19,7 @@ SHIPPED = Path(__file__).parent / "weights"
 MODELS = (
     *("shuttle", "detector", "pose", "hits", "strokes", "sequence", "swing", "feet", "lines"),
     *("table", "ball", "bounces", "technique", "ttstroke"),
+    "batting",
 )
 FORMAT_VERSION = 1
 

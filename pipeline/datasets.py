@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import pyarrow as pa
 import ray.data
 
 
-def dataset_of(rows: list[dict[str, Any]], blocks: int) -> ray.data.Dataset:
-    dataset = ray.data.from_items(rows, override_num_blocks=blocks)
+def dataset_of(blocks: list[list[dict[str, Any]]]) -> ray.data.Dataset:
+    dataset = ray.data.from_arrow([pa.Table.from_pylist(rows) for rows in blocks])
     context = dataset.context
     context.enable_progress_bars = context.print_on_execution_start = False
     return dataset

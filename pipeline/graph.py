@@ -3,6 +3,8 @@
 import math
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from pathlib import PurePath
 from typing import Any
 
 import ray
@@ -11,6 +13,7 @@ import ray.data
 from shotbook.models.weights import Weights
 from shotbook.pipeline.cluster import is_embedded, worker_environment
 from shotbook.pipeline.datasets import dataset_of
+from shotbook.pipeline.inputs import PICTURE_SUFFIXES
 from shotbook.pipeline.nodes import live_nodes, possible_nodes, refusing_to_starve, require_reach
 from shotbook.pipeline.places import Place
 from shotbook.pipeline.pools import (
@@ -29,6 +32,7 @@ from shotbook.pipeline.stages import Joining, Perception, Probed, Probing, Stage
 from shotbook.pipeline.workspace import Workspace
 
 MAX_PROBING_BLOCKS = 256
+PICTURES_A_BLOCK = 16
 WAVE_SEGMENTS = 10_000  # Each is an object in Ray's store, so a large archive goes through in waves of whole videos.
 
 
@@ -44,8 +48,9 @@ class Graph:
             require_reach(self.workspace, inputs, self.request.wait_s)
 
     def probe_files(self, files: list[Probed]) -> Iterator[Probed]:
-        blocks = min(len(files), MAX_PROBING_BLOCKS)
-        return self._run(self._map(_dataset(files, blocks), Probing, (), blocks, num_cpus=PERCEIVER_CPUS))
+        size = math.ceil(len(files) / MAX_PROBING_BLOCKS)
+        blocks = _blocks(files, [_is_picture(probed.entry.file) for probed in files], size)
+        return self._run(self._map(_dataset(blocks), Probing, (), len(blocks), num_cpus=PERCEIVER_CPUS))
 
     def analyse_videos(
         self, jobs: list[VideoJob], sport: Sport, weights: Mapping[str, Weights]
@@ -57,7 +62,8 @@ class Graph:
             if len(work) >= WAVE_SEGMENTS or job is jobs[-1]:
                 gpus = self._pools().on_gpus / PERCEIVERS_PER_GPU
                 needs: dict[str, Any] = {"num_cpus": PERCEIVER_CPUS, "num_gpus": gpus, "memory": PERCEIVER_BYTES}
-                seen = self._map(_dataset(work, len(work)), Perception, (sport, weights), len(work), **needs)
+                blocks = _blocks(work, [_is_picture(job.video.file) for job, _ in work], 1)
+                seen = self._map(_dataset(blocks), Perception, (sport, weights), len(blocks), **needs)
                 videos = sum(segment.is_last for _, segment in work)
                 joined = self._map(seen, Joining, (sport, weights), videos, PERCEIVERS_PER_JOINER, num_cpus=JOINER_CPUS)
                 yield from self._run(joined)
@@ -90,8 +96,21 @@ class Graph:
                     yield job
 
 
-def _dataset(jobs: list[Any], blocks: int) -> ray.data.Dataset:
-    context = (dataset := dataset_of([to_row(job) for job in jobs], blocks)).context
+def _is_picture(file: Place) -> bool:
+    return PurePath(file.name).suffix.lower() in PICTURE_SUFFIXES
+
+
+def _blocks(jobs: list[Any], are_pictures: list[bool], size: int) -> list[list[Any]]:
+    """Runs of jobs, in order. Ray spends longer on a block than a worker does on a picture, so those go many to one."""
+    blocks: list[list[Any]] = []
+    for picture, run in groupby(zip(jobs, are_pictures), key=lambda pair: pair[1]):
+        alike, step = [job for job, _ in run], max(size, PICTURES_A_BLOCK * picture)
+        blocks += [alike[start : start + step] for start in range(0, len(alike), step)]
+    return blocks
+
+
+def _dataset(blocks: list[list[Any]]) -> ray.data.Dataset:
+    context = (dataset := dataset_of([list(map(to_row, jobs)) for jobs in blocks])).context
     context.execution_options.preserve_order = True
     context.max_consecutive_actor_init_deaths = 5  # A node can die while an actor starts on it.
     # By default a pool grows only when tasks queue on its actors, and here none ever does.

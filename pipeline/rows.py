@@ -1,4 +1,4 @@
-"""The columns that every sport with a fixed camera writes alike, in the source's pixels."""
+"""The columns that several sports write alike, in the source's pixels."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,11 +10,12 @@ from shotbook.pipeline.sports import Columns, Timeline
 from shotbook.pipeline.views import MAX_POSE_GAP_S, View
 
 
-def court_columns(view: View, timeline: Timeline, to_source: np.ndarray) -> Columns:
+def court_columns(view: View, size_m: np.ndarray, timeline: Timeline, to_source: np.ndarray) -> Columns:
     first, last = (timeline.columns(view.times_s[[index]]) for index in (0, -1))
     return first | {
         "last_frame": last["frame"],
         "to_pixels": (np.diag([*to_source, 1]) @ view.to_pixels).reshape(1, 9),
+        "size_m": size_m[None],
         "net_px": (view.net_px * to_source).reshape(1, 4),
     }
 
@@ -34,16 +35,28 @@ def player_columns(view: View, track: int, sides: Sequence[str], timeline: Timel
     boxes_px, points = (
         resample(rows["time_s"], rows[name], times_s, MAX_POSE_GAP_S) for name in ("box_px", "keypoints")
     )
-    edges = dict(zip(("left_px", "top_px", "right_px", "bottom_px"), (boxes_px * np.tile(to_source, 2)).T))
     return {
         **timeline.columns(times_s),
-        **edges,
+        **body_columns(boxes_px, points, to_source),
         "track": track,
-        "role": "player",
         "side": sides[rows["side"][0]],
-        "keypoints": points * [*to_source, 1],
         "racket_px": resample(rows["time_s"], rows["racket_px"], times_s, 0) * np.tile(to_source, 2),
     }
+
+
+def span_columns(spans_s: np.ndarray, timeline: Timeline) -> Columns:
+    first, last = map(timeline.columns, spans_s.T)
+    return {
+        "start_s": first["time_s"],
+        "end_s": last["time_s"],
+        "start_frame": first["frame"],
+        "end_frame": last["frame"],
+    }
+
+
+def body_columns(boxes_px: np.ndarray, points: np.ndarray, to_source: np.ndarray) -> Columns:
+    edges = dict(zip(("left_px", "top_px", "right_px", "bottom_px"), (boxes_px * np.tile(to_source, 2)).T))
+    return edges | {"role": "player", "keypoints": points * [*to_source, 1]}
 
 
 def class_columns(name: str, chances: np.ndarray, classes: Sequence[Any]) -> Columns:

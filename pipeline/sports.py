@@ -16,7 +16,11 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.takes import Take
 from shotbook.pipeline.video import Video
 
-SPORTS = {"badminton": "shotbook.pipeline.badminton", "table-tennis": "shotbook.pipeline.table_tennis"}
+SPORTS = {
+    "badminton": "shotbook.pipeline.badminton",
+    "table-tennis": "shotbook.pipeline.table_tennis",
+    "cricket": "shotbook.pipeline.cricket",
+}
 
 # What perception saw: structured arrays with a `time_s` field, by which they are trimmed and joined.
 Seen = dict[str, np.ndarray]
@@ -65,7 +69,7 @@ class Sport:
         chosen = [name for name, default in package.HEADS.items() if default] if heads is None else heads
         chosen = [name.lower() for name in ([chosen] if isinstance(chosen, str) else chosen)]
         if unknown := set(chosen) - {*package.HEADS, "none"}:
-            raise ShotbookError(f"--heads {min(unknown)}: {self.name} has {', '.join(package.HEADS)}, or none")
+            raise ShotbookError(f"--heads {min(unknown)}: {self.name} takes {', '.join([*package.HEADS, 'none'])}")
         return (*package.MODELS, *(name for name in package.HEADS if name in chosen))
 
     def every_model(self) -> tuple[str, ...]:

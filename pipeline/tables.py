@@ -80,6 +80,7 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         **_MOMENT,
         "last_frame": _COUNT,
         "to_pixels": pa.list_(_REAL),
+        "size_m": pa.list_(_REAL),
         "net_px": pa.list_(_SHORT_REAL),
     },
     "dives": {

@@ -46,6 +46,7 @@ class Video:
     promised_s: float | None = None  # The header's length, if the file's end is missing.
     has_every_packet: bool = False  # Its index lists them, so a pause in its times is no loss.
     corners_px: list[float] | None = None  # Of its court, in source pixels, where the user gave them.
+    mirrored: bool = False  # Left to right, after the turns. A phone's front camera marks its pictures so.
 
     @property
     def working_size_px(self) -> tuple[int, int]:
@@ -66,6 +67,7 @@ class Frame:
     planes: np.ndarray
     quarter_turns: int
     after_damage: str = ""  # Why the frames just before it are missing.
+    mirrored: bool = False
 
     def half_grey(self) -> np.ndarray:
         """At half size, the lesser of red and green: white and yellow stay bright, and coloured floors go dark."""
@@ -80,7 +82,7 @@ class Frame:
         return self._upright(cv2.cvtColor(self.planes, cv2.COLOR_YUV2RGB_I420))
 
     def _upright(self, picture: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(np.rot90(picture, self.quarter_turns))
+        return np.ascontiguousarray(np.rot90(picture, self.quarter_turns)[:, :: -1 if self.mirrored else 1])
 
 
 def probe(file: Place | Path) -> Video:
@@ -129,16 +131,24 @@ def _read_start(file: Place, size_bytes: int, cut_short: bool | None) -> tuple[V
         late_s = ((stamp or 0) - (header.start_time or 0)) * stream.tick_s
         if damage or (indexed and late_s > MAX_LATE_START_S):  # Time counts from the first frame, sound or not.
             stamp = header.start_time
-        turns = round(first.rotation / 90) % 4
+        turns, mirrored = _orientation(first)
         size_px = max(1, round(first.width * (header.sample_aspect_ratio or 1))), first.height
         width, height = size_px[::-1] if turns % 2 else size_px
-        video = Video(file, width, height, turns, stream.fps, stamp or 0, has_every_packet=indexed)
+        video = Video(file, width, height, turns, stream.fps, stamp or 0, has_every_packet=indexed, mirrored=mirrored)
         header_s = header.duration * stream.tick_s if header.duration else (container.duration or 0) / av.time_base
         if container.format.name == "avi":  # FFmpeg scales a truncated one's length down to what is left.
             header_s = max(header_s, header.frames * stream.tick_s)
         # Without the index at an MXF file's end, FFmpeg guesses the time at which a seek has landed.
         guesses = container.format.name == "mxf" and cut_short is not False
         return video, header_s, not (stamp is None or guesses or stream.runs_backwards(size_bytes))
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
+    """The anticlockwise quarter turns that show it upright, and whether it must then be mirrored."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5].astype(float)
+    mirrored = bool(a * d < b * c)
+    return round(math.atan2(-b, -a if mirrored else a) / (math.pi / 2)) % 4, mirrored
 
 
 def read_frames(video: Video, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Frame]:
@@ -151,9 +161,8 @@ def read_frames(video: Video, start_s: float = 0.0, end_s: float = math.inf) -> 
                 hdr = frame.color_trc in (PQ, HLG)
                 layout = "rgb48le" if hdr else "yuv420p"
                 pixels = scaler.reformat(frame, width, height, layout, interpolation="AREA", threads=1).to_ndarray()
-                yield Frame(
-                    time_s, tone_mapped(pixels, frame.color_trc) if hdr else pixels, video.quarter_turns, damage
-                )
+                planes = tone_mapped(pixels, frame.color_trc) if hdr else pixels
+                yield Frame(time_s, planes, video.quarter_turns, damage, video.mirrored)
 
 
 @contextmanager

@@ -37,7 +37,7 @@ class _Pacing(ExecutionCallback):
 
 def feed(recipes: Path, knobs: dict[str, Any], seed: list[int], samplers: int) -> Generator[Batch]:
     """Endless. Each sampler is one long task, so it keeps its decoded pictures from batch to batch."""
-    context = (lanes := dataset_of([{"lane": lane} for lane in range(samplers)], samplers)).context
+    context = (lanes := dataset_of([[{"lane": lane}] for lane in range(samplers)])).context
     context.custom_execution_callback_classes = [*context.custom_execution_callback_classes, _Pacing]
     context.target_max_block_size = BLOCK_BYTES
     context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(

@@ -43,7 +43,7 @@ class Heads:
             look_closer(video, [play for play in found if not play.reason], self.closeups)
             plays += found
             hands |= view_hands
-            findings.add("courts", court_columns(view, timeline, to_source))
+            findings.add("courts", court_columns(view, court.CORNERS_M[-1], timeline, to_source))
             findings.add("ball", ball_columns(view, timeline, to_source))
             for track in view.tracks:
                 findings.add(

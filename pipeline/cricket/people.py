@@ -1,5 +1,6 @@
 """The people in a picture who could be the batter, and what the batting network is shown of each."""
 
+import cv2
 import numpy as np
 
 from shotbook.models.batting import FRAME_PX
@@ -53,7 +54,12 @@ def crop_map(box_px: np.ndarray, size_px: tuple[int, int] = FRAME_PX, margin: fl
 
 
 def look_of(rgb: np.ndarray, box_px: np.ndarray) -> np.ndarray:
-    return warp(rgb, crop_map(box_px), FRAME_PX)
+    return greyed(warp(rgb, crop_map(box_px), FRAME_PX))
+
+
+def greyed(rgb: np.ndarray) -> np.ndarray:
+    """Most of the labelled pictures are grey, so colour could only mislead."""
+    return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
 
 
 def pose_features(points_px: np.ndarray) -> np.ndarray:

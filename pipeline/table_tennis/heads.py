@@ -1,6 +1,7 @@
 """From a whole video's perception to its rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -32,8 +33,11 @@ class Heads:
         views = join_views(seen, video.working_size_px, table.GROUND)
         for view in views:
             rallies = played_rallies(view, self.finder(Flight.of(view)))
-            shown = np.diag([*to_source, 1]) @ table.as_shown(view.to_pixels)
-            findings.add("courts", court_columns(view, timeline, to_source) | {"to_pixels": shown.reshape(1, 9)})
+            shown, size_m = (
+                replace(view, to_pixels=table.as_shown(view.to_pixels)),
+                table.size_as_shown_m(view.to_pixels),
+            )
+            findings.add("courts", court_columns(shown, size_m, timeline, to_source))
             findings.add("ball", rows.bouncing_ball_columns(view, rallies, timeline, to_source))
             for track in view.tracks:
                 findings.add(
@@ -41,7 +45,7 @@ class Heads:
                 )
             parts += rallies
         if self.spans:
-            findings.add("shots", rows.span_columns(*self.spans(video), timeline))
+            findings.add("shots", rows.ttstroke_columns(*self.spans(video), timeline))
             return findings
         for number, rally in enumerate(join_rallies(parts), 1):
             findings.add("rallies", rows.rally_columns(rally, timeline) | {"rally": number})

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shotbook.pipeline.geometry import project
-from shotbook.pipeline.rows import ball_columns, class_columns
+from shotbook.pipeline.rows import ball_columns, class_columns, span_columns
 from shotbook.pipeline.sports import Columns, Timeline
 from shotbook.pipeline.table_tennis import table
 from shotbook.pipeline.table_tennis.bounces import bounce_px
@@ -62,16 +62,6 @@ def rally_columns(parts: list[Rally], timeline: Timeline) -> Columns:
     return columns | {"winner": table.side_names(rally.view.to_pixels)[last.side ^ int(np.isnan(last.to_step))]}
 
 
-def _span_columns(spans_s: np.ndarray, timeline: Timeline) -> Columns:
-    first, last = map(timeline.columns, spans_s.T)
-    return {
-        "start_s": first["time_s"],
-        "end_s": last["time_s"],
-        "start_frame": first["frame"],
-        "end_frame": last["frame"],
-    }
-
-
 def shot_columns(rally: Rally, chances: dict[str, np.ndarray], timeline: Timeline, to_source: np.ndarray) -> Columns:
     names, strokes = table.side_names(rally.view.to_pixels), rally.strokes
     points_px, places_m = _places(rally.view, np.array([stroke.to_step for stroke in strokes]))
@@ -79,7 +69,7 @@ def shot_columns(rally: Rally, chances: dict[str, np.ndarray], timeline: Timelin
     last = ("error" if np.isnan(strokes[-1].to_step) else "winner") if _ended(rally) else None
     return {
         **timeline.columns(rally.times_s),
-        **_span_columns(_spans_s(rally), timeline),
+        **span_columns(_spans_s(rally), timeline),
         "hitter": [names[stroke.side] for stroke in strokes],
         "track": [track or None for track in rally.tracks],
         "confidence": [stroke.confidence for stroke in strokes],
@@ -91,12 +81,12 @@ def shot_columns(rally: Rally, chances: dict[str, np.ndarray], timeline: Timelin
     }
 
 
-def span_columns(spans_s: np.ndarray, chances: np.ndarray, timeline: Timeline) -> Columns:
+def ttstroke_columns(spans_s: np.ndarray, chances: np.ndarray, timeline: Timeline) -> Columns:
     """Strokes that the `ttstroke` head found. It knows no contact, so `frame` is the middle of each."""
     found = [TTSTROKE[index] for index in chances[:, 1:].argmax(1) + 1]
     return {
         **timeline.columns(spans_s.mean(1)),
-        **_span_columns(spans_s, timeline),
+        **span_columns(spans_s, timeline),
         "confidence": 1 - chances[:, 0].astype(float),
         "subtype": list(map(subtype_of, found)),
         "subtype_confidence": chances[:, 1:].max(1),

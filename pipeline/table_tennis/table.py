@@ -58,6 +58,10 @@ def as_shown(to_pixels: np.ndarray) -> np.ndarray:
     return to_pixels @ FROM_SIDE_VIEW if is_side_view(to_pixels) else to_pixels
 
 
+def size_as_shown_m(to_pixels: np.ndarray) -> np.ndarray:
+    return CORNERS_M[-1, :: -1 if is_side_view(to_pixels) else 1]
+
+
 def top_maps(to_pixels: np.ndarray, points_px: np.ndarray) -> np.ndarray:
     """For each point how far it is across and along the top: 0 at the middle, and 1 at the edges."""
     return np.abs(project(np.linalg.inv(to_pixels), points_px) / MIDDLE_M - 1)

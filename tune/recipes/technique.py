@@ -33,7 +33,8 @@ from shotbook.tune.validation import Validation, confusion_csv
 class TechniqueRecipe(ClipRecipe):
     learns_from = "table tennis strokes with a wing or a technique"
     uses = (*PERCEPTION, "bounces")
-    steps = 1200
+    steps = 2500
+    weight_decay = 0.2
     batch_size = 32
     learning_rate = 2e-3
     settings: ClassVar[dict[str, Any]] = {"backbone": POSE, "width": 64}

@@ -13,7 +13,7 @@ from shotbook.pipeline.table_tennis.names import SYNONYMS, TYPES, WINGS
 from shotbook.pipeline.video import Video
 from shotbook.tune.labels.classes import find_classed
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.rallies import probe_labelled, require_frames
+from shotbook.tune.labels.rallies import listed_videos, require_frames
 from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet, refuse_rows
 
 SIDE_OF = {"far": 0, "near": 1, "left": 0, "right": 1}
@@ -94,13 +94,6 @@ CLASS_FOLDERS = {
 }
 
 
-def _videos(path: Path, names: pd.Series) -> list[Video]:
-    files = names.fillna("").str.replace("\\", "/").map(path.parent.joinpath)
-    refuse_rows(path, names, ~files.map(Path.is_file), "and there is no such file")
-    refuse_rows(path, names, files.duplicated(), "as on another line")
-    return list(map(probe_labelled, files))
-
-
 def _single_strokes(path: Path) -> list[Point]:
     optional = ["player_side", "technique", "group"]
     sheet = read_sheet(path, text=["file", "stroke", *optional], optional=optional)
@@ -109,7 +102,7 @@ def _single_strokes(path: Path) -> list[Point]:
     whole = group_of_file(path)
     return [
         Point(video, whole if pd.isna(group) else f"{whole}-{group}", strokes=np.array([(np.nan, *row)], STROKE))
-        for video, group, row in zip(_videos(path, sheet["file"]), sheet["group"], labels)
+        for video, group, row in zip(listed_videos(path, sheet["file"]), sheet["group"], labels)
     ]
 
 
@@ -117,7 +110,7 @@ def _whole_points(path: Path) -> list[Point]:
     sheet, points = read_sheet(path, text=["file", "match", "bounce_frames"], optional=["match"]), []
     strokes_path = next((other for other in path.parent.iterdir() if other.name.casefold() == "strokes.csv"), None)
     strokes = _read_strokes(strokes_path, sheet["file"]) if strokes_path else {}
-    for video, (line, row) in zip(_videos(path, sheet["file"]), sheet.iterrows()):
+    for video, (line, row) in zip(listed_videos(path, sheet["file"]), sheet.iterrows()):
         bounce_frames, labels, won = None, None, None
         if pd.notna(row["bounce_frames"]):
             cells = pd.Series(

@@ -1,0 +1,79 @@
+"""For some frames of a take, the person likeliest to be playing a stroke, and which stroke."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+
+from shotbook.models.device import Device, best_device
+from shotbook.models.skeleton import MIRRORED
+from shotbook.models.weights import Weights
+from shotbook.pipeline.cricket import TYPES
+from shotbook.pipeline.cricket.people import CLOSE_PX, PERSON_ROW, WIDE_PX, PeopleFinder, look_of, pose_features
+from shotbook.pipeline.sports import Seen
+from shotbook.pipeline.takes import Take
+from shotbook.pipeline.video import Frame
+
+LOOK_EVERY_S = 0.11
+EVEN_CHANCE = 0.5
+SURE_CHANCE = 0.9  # Then nobody else in the picture is looked at.
+BATTER = np.dtype([("time_s", "f8"), *PERSON_ROW.descr, ("playing", "f4"), ("type_logits", "f4", len(TYPES))])
+
+
+def looked_at(take: Take) -> list[Frame]:
+    frames = take.colours[:1]
+    for frame in take.colours:
+        frames += [frame] * (frame.time_s - frames[-1].time_s >= LOOK_EVERY_S)
+    return frames
+
+
+class Judge:
+    def __init__(self, weights: Weights, device: Device) -> None:
+        self.device, self.network = device, device.hold(weights.load())
+        for looker in getattr(self.network, "lookers", ()):  # Or every call would convert its weights anew.
+            looker.to(device.dtype)
+
+    @torch.inference_mode()
+    def __call__(self, look: np.ndarray, points_px: np.ndarray) -> tuple[float, np.ndarray]:
+        """The chance that a stroke is being played, and the logits of its type."""
+        frames, tracks = (
+            torch.from_numpy(part.copy()).to(self.device.name) for part in (look, pose_features(points_px))
+        )
+        with self.device.autocast():
+            logits = self.network(frames[None, None], tracks[None])
+        return logits["playing"].softmax(-1)[0, 1].item(), logits["type"][0].cpu().numpy()
+
+    def both_ways(self, look: np.ndarray, points_px: np.ndarray, type_logits: np.ndarray) -> np.ndarray:
+        """Averaged with the mirror image's, in which a left-hander is a right-hander."""
+        return (type_logits + self(look[:, ::-1], points_px[MIRRORED, :2] * (-1, 1))[1]) / 2
+
+
+class Perceiver:
+    def __init__(self, weights: Mapping[str, Weights]) -> None:
+        device = best_device()
+        self.finder = PeopleFinder(weights["detector"], weights["pose"], device)
+        self.judge = Judge(weights["batting"], device)
+
+    def __call__(self, take: Take) -> Seen:
+        still, frames = take.times_s == [0] and not take.beside_cut, looked_at(take)
+        rows = np.zeros(len(frames), BATTER)
+        rows["time_s"] = [frame.time_s for frame in frames]
+        for row, frame in zip(rows, frames):
+            rgb = frame.rgb()
+            for seen_px in (CLOSE_PX, WIDE_PX) if still else (WIDE_PX,):
+                if row["playing"] < EVEN_CHANCE:
+                    self._look(rgb, seen_px, row)
+            if still and row["playing"] >= EVEN_CHANCE:
+                row["type_logits"] = self.judge.both_ways(
+                    look_of(rgb, row["box_px"]), row["keypoints"], row["type_logits"]
+                )
+        return {"batters": rows}
+
+    def _look(self, rgb: np.ndarray, seen_px: int, row: np.void) -> None:
+        for person in self.finder(rgb, seen_px):
+            playing, type_logits = self.judge(look_of(rgb, person["box_px"]), person["keypoints"])
+            if playing > row["playing"]:
+                row["box_px"], row["keypoints"] = person
+                row["playing"], row["type_logits"] = playing, type_logits
+            if playing > SURE_CHANCE:
+                return

@@ -1,0 +1,1 @@
+"""What the batting model learns from, and how it is scored."""
