@@ -2,20 +2,21 @@
 #
 #   make -f rebuild.mk shuttle DATA=FOLDER_OF_THE_SETS BLAZEPOSE=pose_landmark_full.tflite
 #
-# The first round, in held/, leaves two venues out and gives the figures. The second, in all/, goes on from it with
+# The first round, in held/, leaves some groups out and gives the figures. The second, in all/, goes on from it with
 # everything. It tracks the videos with the first round's weights on purpose: two venues then look to the hit and
 # stroke networks as new footage will.
 WORK ?= runs/rebuild
 SHOTBOOK ?= shotbook
-MODELS := shuttle detector pose hits strokes sequence swing feet lines
+MODELS := shuttle detector pose hits strokes sequence swing feet lines table ball bounces technique batting
+FIRST_ROUND := swing feet lines table ball
 ifndef DATA
 $(error DATA must name the folder of the labelled sets)
 endif
 
 .PHONY: all $(MODELS)
 all: $(MODELS)
-$(filter-out swing feet lines,$(MODELS)): %: $(WORK)/all/%.safetensors
-swing feet lines: %: $(WORK)/held/%.safetensors
+$(filter-out $(FIRST_ROUND),$(MODELS)): %: $(WORK)/all/%.safetensors
+$(FIRST_ROUND): %: $(WORK)/held/%.safetensors
 .SECONDARY:
 
 # How many pictures the teachers label, and in which sets.
@@ -43,14 +44,31 @@ data.strokes := $(data.shuttle)
 data.lines := $(data.shuttle)
 data.detector := $(addprefix $(DATA)/,people badminton/player_boxes football/player_boxes football/team_boxes) $(WORK)/teacher $(WORK)/sim
 data.pose := $(data.detector)
+data.table := $(addprefix $(DATA)/,people badminton/unlabelled_stills badminton/player_boxes football/pitch_keypoints)
+data.ball := $(DATA)/table_tennis
+data.bounces := $(data.ball)
+data.technique := $(data.ball) labels/table_tennis
+data.batting := $(DATA)/cricket $(DATA)/people labels/cricket
+
+MATCHES := lebrun_ban lebrun_duda lebrun_fan lebrun_karlsson lebrun_ma lebrun_ovtcharov fan_moregard
+PAIRS := $(addprefix club_strokes-g,02 04 06 07 08 09 10 13)
+LEAVING = $(or $(leave.$*),--hold-out Bangkok Tokyo --validate-on none)
+leave.detector := --hold-out Bangkok Tokyo changzhou_singles --validate-on none
+leave.table := --validate-on none
+leave.ball := --hold-out $(MATCHES) $(PAIRS) --validate-on none
+leave.bounces := --hold-out $(MATCHES) --validate-on none
+leave.technique := --hold-out $(MATCHES) --validate-on $(PAIRS)
+leave.batting := --hold-out $(shell cat labels/cricket/held_out.txt) --validate-on none
 
 held.shuttle := --steps 20000
-held.detector := changzhou_singles --steps 5100
+held.detector := --steps 5100
 held.hits := --steps 12500 --weights $(WORK)/held
 held.strokes := --steps 14000 --weights $(WORK)/held
 held.swing := --weights $(WORK)/held
 held.feet := $(held.swing)
 held.lines := $(held.swing)
+held.bounces := --weights $(addprefix $(WORK)/held/,table.safetensors ball.safetensors)
+held.technique := $(held.bounces) $(WORK)/held/bounces.safetensors
 
 all.shuttle := --steps 7000
 all.detector := --steps 2300
@@ -58,14 +76,22 @@ all.pose := --steps 1200
 all.hits := --steps 6000
 all.strokes := --steps 3200
 all.sequence := --steps 2000
+# That match's bounces are labelled 30 frames early.
+all.bounces := --steps 1500 --hold-out lebrun_duda $(held.bounces) $(WORK)/held/bounces.safetensors
+all.technique := --scratch $(held.bounces) $(WORK)/all/bounces.safetensors
+all.batting := --steps 600 --weights $(WORK)/held/batting.safetensors
 
-TRAIN = $(SHOTBOOK) train $* --data $(or $(data.$*),$(DATA)/badminton) --out $(@D) --validate-on none
+TRAIN = $(SHOTBOOK) train $* --data $(or $(data.$*),$(DATA)/badminton) --out $(@D)
 
-$(WORK)/held/%.safetensors: $(WORK)/sim/clips.csv
-	$(TRAIN) --scratch --hold-out Bangkok Tokyo $(held.$*)
+$(WORK)/held/%.safetensors:
+	$(TRAIN) --scratch $(LEAVING) $(held.$*)
 
 $(WORK)/all/%.safetensors: $(WORK)/held/%.safetensors
-	$(TRAIN) --weights $(WORK)/held --seed 1 $(all.$*)
+	$(TRAIN) --validate-on none --seed 1 $(if $(findstring --weights,$(all.$*)),,--weights $(WORK)/held) $(all.$*)
 
 $(patsubst %,$(WORK)/held/%.safetensors,detector pose): $(TAUGHT)
 $(patsubst %,$(WORK)/held/%.safetensors,hits strokes swing feet lines): $(patsubst %,$(WORK)/held/%.safetensors,shuttle detector pose)
+$(patsubst %,$(WORK)/held/%.safetensors,shuttle detector pose): $(WORK)/sim/clips.csv
+$(WORK)/held/bounces.safetensors: $(patsubst %,$(WORK)/held/%.safetensors,table ball)
+$(WORK)/held/technique.safetensors: $(WORK)/held/bounces.safetensors
+$(WORK)/all/technique.safetensors: $(WORK)/all/bounces.safetensors

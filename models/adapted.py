@@ -37,6 +37,8 @@ class Adapted(nn.Module):
             for key, parameter in list(module.named_parameters(recurse=False)):
                 delattr(module, key)
                 module.register_buffer(key, parameter.detach(), persistent=False)
+        for block in self.trunk.blocks:  # On so few tokens, torch's fused kernel is the slower on a CPU.
+            block.attn.fused_attn = False
         for block in self.trunk.blocks[-ADAPTED_BLOCKS:]:
             block.attn.qkv, block.attn.proj = LowRank(block.attn.qkv), LowRank(block.attn.proj)
             block.mlp.fc1, block.mlp.fc2 = LowRank(block.mlp.fc1), LowRank(block.mlp.fc2)

@@ -7,7 +7,8 @@ import ray.data
 
 
 def dataset_of(blocks: list[list[dict[str, Any]]]) -> ray.data.Dataset:
-    dataset = ray.data.from_arrow([pa.Table.from_pylist(rows) for rows in blocks])
+    # Not from_arrow, which waits for a free CPU, and a training worker leaves none.
+    dataset = ray.data.from_blocks([pa.Table.from_pylist(rows) for rows in blocks])
     context = dataset.context
     context.enable_progress_bars = context.print_on_execution_start = False
     return dataset

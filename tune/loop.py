@@ -60,7 +60,8 @@ class Loop:
             self.recipe.initialise(self.network)
         self.device.hold(self.network).train()
         self.recipe.frozen(self.network).eval().requires_grad_(False)
-        torch.set_num_threads(slots.threads)  # Not sooner, as importing Ultralytics changes it.
+        # Not sooner, as importing Ultralytics changes it.
+        torch.set_num_threads(slots.cpus if self.recipe.samples_quickly else slots.threads)
         torch.set_flush_denormal(True)
         cv2.setNumThreads(1)
         self.optimiser = Optimiser(self.network, self.recipe.learning_rate, self.recipe.weight_decay)

@@ -51,6 +51,7 @@ class Recipe(ABC):
     class_names: ClassVar[dict[str, Sequence[str]]] = {}  # If its network is `Calibrated`. Then it has `outputs`.
     metric: ClassVar[str] = "loss"
     maximises: ClassVar[bool] = False
+    samples_quickly: ClassVar[bool] = False  # Beside its steps. Then the network gets the samplers' cores too.
 
     batch_size: int
     learning_rate: float

@@ -41,6 +41,7 @@ ANY_TYPE = np.ones(len(TYPES), bool)
 class BattingRecipe(ClipRecipe):
     learns_from = "pictures or clips of cricket strokes"
     uses = ("detector", "pose")
+    samples_quickly = True
     steps = 1000
     batch_size = 24
     learning_rate = 1e-3

@@ -1,14 +1,16 @@
 """Labelled videos as our perception sees them."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import torch
 
 from shotbook.models.device import Device, best_device
 from shotbook.models.weights import choose_weights
+from shotbook.pipeline.identity import short_hash
+from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.table_tennis import table
 from shotbook.pipeline.table_tennis.flight import Flight
 from shotbook.pipeline.table_tennis.naming import swing_frames
@@ -25,7 +27,6 @@ from shotbook.tune.recipes.base import Sources
 from shotbook.tune.table_tennis.labels import Point
 
 TOLERANCE_S = 0.2001
-KEPT_CLIPS = 4000  # 0.9 GB.
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def track_points(points: list[Point], sources: Sources) -> Iterator[TrackedPoint
         yield from (TrackedPoint(point, view, times_s) for view in views)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NamedSwing:
     group: str
     swing: Swing
@@ -57,11 +58,14 @@ class NamedSwing:
     type: int
     video: Video | None = None
     time_s: float = np.nan
+    stored: LocalPlace | None = None  # Its frames, once a trial has asked for them.
 
-    @lru_cache(KEPT_CLIPS)  # noqa: B019
     def frames(self) -> np.ndarray:
-        assert self.video
-        return swing_frames(self.video, [self.swing], np.array([self.time_s]))[0]
+        assert self.video and self.stored
+        if not self.stored.exists():
+            np.save(content := io.BytesIO(), swing_frames(self.video, [self.swing], np.array([self.time_s]))[0])
+            self.stored.write(content.getvalue())
+        return np.load(self.stored.path)
 
 
 def label_pairs(labels: np.ndarray, frame_times_s: np.ndarray, times_s: np.ndarray, sides: np.ndarray) -> np.ndarray:
@@ -90,4 +94,8 @@ def named_swings(points: list[Point], sources: Sources) -> Iterator[NamedSwing]:
         for ours, theirs in label_pairs(labels, tracked.times_s, times_s, sides).T:
             if (swing := found[ours][2]).posed:
                 backhand, kind = labels[["backhand", "type"]][theirs].tolist()
-                yield NamedSwing(tracked.group, swing, backhand, kind, tracked.point.video, times_s[ours])
+                video, time_s = tracked.point.video, times_s[ours]
+                key = short_hash(sources.fingerprint(video.file.address), time_s, swing.poses_px.tobytes())
+                yield NamedSwing(
+                    tracked.group, swing, backhand, kind, video, time_s, LocalPlace(sources.cache / f"{key}.npy")
+                )
