@@ -24,6 +24,9 @@ class Keypoints(Calibrated):
     def load_pretrained(self, kinetics: str) -> None:
         """It has no pretrained weights."""
 
+    def opinions(self, frames: torch.Tensor | None, tracks: torch.Tensor) -> list[dict[str, torch.Tensor]]:
+        return [self(frames, tracks)]
+
     def forward(self, frames: torch.Tensor | None, tracks: torch.Tensor) -> dict[str, torch.Tensor]:
         return self.logits(self.layers(tracks[:, : 2 * COCO_POINTS, 0]))
 

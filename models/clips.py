@@ -118,8 +118,10 @@ class ClipClassifier(Calibrated):
         self.squeezes = nn.ModuleList(nn.Linear(looker.channels, width) for looker in made)
         self.over_time = nn.ModuleList(Dilated(width, width, DILATIONS[:2]) for _ in made)
         self.poser = Dilated(track_features, width, DILATIONS) if POSE in names else None
-        self.pooled_width = 2 * width * len(names)
-        self.head = nn.Sequential(nn.ReLU(), nn.Dropout(0.2), nn.Linear(self.pooled_width, sum(classes.values())))
+        self.pooled_width = 2 * width
+        self.head: Any = nn.Sequential(
+            nn.ReLU(), nn.Dropout(0.2), nn.Linear(2 * width * len(names), sum(classes.values()))
+        )
 
     def load_pretrained(self, kinetics: str = "") -> None:
         looker: Any
@@ -135,10 +137,14 @@ class ClipClassifier(Calibrated):
                 found.append(over_time(squeeze(looker(clips)).transpose(1, 2)))
         return found
 
-    def forward(
-        self, frames: torch.Tensor | None = None, tracks: torch.Tensor | None = None
-    ) -> dict[str, torch.Tensor]:
-        sequences = self.sequences(frames, tracks)
-        pooled = [part for steps in sequences for part in (steps.mean(1), steps[:, steps.shape[1] // 2])]
-        joined = torch.cat(pooled, 1)  # With no frames, their backbones say nothing.
-        return self.logits(self.head(nn.functional.pad(joined, (0, self.pooled_width - joined.shape[1]))))
+    def opinions(self, frames: torch.Tensor | None, tracks: torch.Tensor | None) -> list[dict[str, torch.Tensor]]:
+        """Each backbone's own logits. Trained together, the first to learn the examples would leave the others none."""
+        found, last = [], self.head[-1]
+        for steps, weights in zip(self.sequences(frames, tracks), last.weight.split(self.pooled_width, 1)):
+            pooled = self.head[:-1](torch.cat([steps.mean(1), steps[:, steps.shape[1] // 2]], 1))
+            found.append(self.logits(nn.functional.linear(pooled, weights, last.bias)))
+        return found
+
+    def forward(self, frames: torch.Tensor | None, tracks: torch.Tensor | None = None) -> dict[str, torch.Tensor]:
+        opinions = self.opinions(frames, tracks)
+        return {name: torch.stack([each[name] for each in opinions]).mean(0) for name in self.classes}

@@ -72,7 +72,7 @@ def choose_weights(models: tuple[str, ...], given: Sequence[Weights]) -> dict[st
     """For each model the last given weights, or else the shipped ones."""
     chosen = {weights.model: weights for weights in given}
     for model in set(models) - {*chosen, *shipped_models()}:
-        raise ShotbookError(f"no weights ship for {model}: make some with `shotbook train {model}`, and give --weights")
+        raise ShotbookError(f"no weights ship for {model}: `shotbook train {model} --scratch` makes some for --weights")
     return {model: chosen.get(model) or read_weights(SHIPPED / f"{model}.safetensors") for model in models}
 
 

@@ -1,7 +1,9 @@
 """Draw a video's rows over its frames."""
 
-from collections import defaultdict
+import math
+from collections import defaultdict, deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -32,52 +34,77 @@ CYAN, YELLOW, GREY, PINK, GREEN = (
 )
 
 
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rgb: np.ndarray
+    to_source: np.ndarray
+
+    def _pixels(self, points_px: Any) -> np.ndarray:
+        return (np.reshape(points_px, (-1, 2)) / self.to_source).round().astype(np.int32)
+
+    def court(self, court: Row, lines_m: np.ndarray) -> None:
+        lines = [*project(np.reshape(court["to_pixels"], (3, 3)), lines_m), court["net_px"]]
+        cv2.polylines(self.rgb, [self._pixels(line) for line in lines if line is not None], False, CYAN, 1, cv2.LINE_AA)
+
+    def person(self, person: Row, hitting: bool) -> None:
+        points = self._pixels(np.array(person["keypoints"])[:, :2])
+        box = self._pixels([person[f"{edge}_px"] for edge in ("left", "top", "right", "bottom")])
+        thickness = 1 + int(box[1, 1] - box[0, 1]) // 300
+        cv2.polylines(self.rgb, [points[list(bone)] for bone in BONES], False, GREEN, thickness, cv2.LINE_AA)
+        cv2.rectangle(self.rgb, box[0], box[1], PINK if hitting else GREEN, 3 if hitting else 1)
+
+    def ball(self, ball: Row, age: int) -> None:
+        if ball["x_px"] is not None:
+            colour = PINK if ball["bounce"] else YELLOW if ball["observed"] else GREY
+            cv2.circle(self.rgb, self._pixels([ball["x_px"], ball["y_px"]])[0], 2 if age else 9, colour, 2, cv2.LINE_AA)
+
+    def shot(self, shot: Row) -> None:
+        for name, colour in (("hitter", PINK), ("defender", GREEN), ("landing", YELLOW)):
+            if None not in (point_px := [shot[f"{name}_{axis}_px"] for axis in "xy"]):
+                cv2.drawMarker(self.rgb, self._pixels(point_px)[0], colour, cv2.MARKER_TILTED_CROSS, 14, 2)
+        speed = shot["speed_kmh"] and f"{shot['speed_kmh']:.0f} km/h"
+        words = filter(None, (shot["hitter"], shot["backhand"] and "backhand", shot["subtype"] or shot["type"], speed))
+        numbers = ", ".join(f"{name} {shot[name]}" for name in ("rally", "shot") if shot[name])
+        caption = f"{numbers}: {' '.join(words)}" if numbers else " ".join(words)
+        (width_px, _), _ = cv2.getTextSize(caption, cv2.FONT_HERSHEY_SIMPLEX, 1, 2)
+        self.rgb[-60:-10, 14 : 34 + width_px] //= 4
+        cv2.putText(self.rgb, caption, (24, len(self.rgb) - 24), cv2.FONT_HERSHEY_SIMPLEX, 1, PINK, 2, cv2.LINE_AA)
+
+
 def write_overlay(store: Store, record: Record, path: Path) -> None:
     """At the working size: a picture if `path` ends in .png, and otherwise a video."""
     video = probe(source_of(record))
     if video.file.entry().stamp != record["stamp"] and fingerprint(video.file) != record["fingerprint"]:
         raise VideoError("it has changed since it was analysed")
-    rows: dict[tuple[str, int], list[dict[str, Any]]] = defaultdict(list)
+    rows: dict[tuple[str, float], list[Row]] = defaultdict(list)  # By time, as damage leaves gaps in the frames.
     for table in ("courts", "people", "ball", "shots"):
         for row in store.dataset(table, [record]).to_table().to_pylist():
-            rows[table, row["frame"]].append(row)
-
-    def pixels(points_px: Any) -> np.ndarray:
-        return (np.reshape(points_px, (-1, 2)) / video.to_source).round().astype(np.int32)
+            rows[table, round(row["time_s"], 4)].append(row)
 
     def pictures() -> Iterator[tuple[float, np.ndarray]]:
-        court = shot = None
-        for index, frame in enumerate(read_frames(video)):
-            rgb = frame.rgb()
-            court, shot = next(iter(rows["courts", index]), court), next(iter(rows["shots", index]), shot)
-            if court and index <= court["last_frame"]:
-                lines_m = MARKINGS_M.get(record["sport"], OUTLINE * court["size_m"])
-                lines = [*project(np.reshape(court["to_pixels"], (3, 3)), lines_m), court["net_px"]]
-                cv2.polylines(rgb, [pixels(line) for line in lines if line is not None], False, CYAN, 1, cv2.LINE_AA)
-            for person in rows["people", index]:
-                points = pixels(np.array(person["keypoints"])[:, :2])
-                cv2.polylines(rgb, [points[list(bone)] for bone in BONES], False, GREEN, 1, cv2.LINE_AA)
-                box = pixels([person[f"{edge}_px"] for edge in ("left", "top", "right", "bottom")])
-                hitting = shot and shot["hitter"] == person["side"] and frame.time_s - shot["time_s"] < CAPTION_S / 3
-                cv2.rectangle(rgb, box[0], box[1], PINK if hitting else GREEN, 3 if hitting else 1)
-            for age in range(TRAIL_FRAMES):
-                for ball in rows["ball", index - age]:
-                    centre = pixels([ball["x_px"], ball["y_px"]])[0]
-                    cv2.circle(rgb, centre, 2 if age else 9, YELLOW if ball["observed"] else GREY, 2, cv2.LINE_AA)
-            if shot and frame.time_s - shot["time_s"] < CAPTION_S:
-                for name, colour in (("hitter", PINK), ("defender", GREEN), ("landing", YELLOW)):
-                    if None not in (point_px := [shot[f"{name}_{axis}_px"] for axis in "xy"]):
-                        cv2.drawMarker(rgb, pixels(point_px)[0], colour, cv2.MARKER_TILTED_CROSS, 14, 2)
-                speed = shot["speed_kmh"] and f"{shot['speed_kmh']:.0f} km/h"
-                words = filter(
-                    None, (shot["hitter"], shot["backhand"] and "backhand", shot["subtype"] or shot["type"], speed)
+        court, shot, court_frames, trail = None, None, 0, deque[list[Row]](maxlen=TRAIL_FRAMES)
+        for frame in read_frames(video):
+            sheet, at = Sheet(frame.rgb(), video.to_source), round(frame.time_s, 4)
+            for court in rows.get(("courts", at), ()):
+                court_frames = court["last_frame"] - court["frame"] + 1
+            if court and (court_frames := court_frames - 1) >= 0:
+                sheet.court(court, MARKINGS_M.get(record["sport"], OUTLINE * court["size_m"]))
+            shot = next(iter(rows.get(("shots", at), ())), shot)
+            since_s = frame.time_s - shot["time_s"] if shot else math.inf
+            for person in rows.get(("people", at), ()):
+                sheet.person(
+                    person, hitting=bool(shot and shot["track"] == person["track"] and since_s < CAPTION_S / 3)
                 )
-                numbers = ", ".join(f"{name} {shot[name]}" for name in ("rally", "shot") if shot[name])
-                for colour, thickness in (((0, 0, 0), 5), (PINK, 2)):
-                    cv2.putText(
-                        rgb, f"{numbers}: {' '.join(words)}", (24, len(rgb) - 24), 0, 1, colour, thickness, cv2.LINE_AA
-                    )
-            yield frame.time_s, rgb
+            trail.appendleft(rows.get(("ball", at), []))
+            for age, balls in enumerate(trail):
+                for ball in balls:
+                    sheet.ball(ball, age)
+            if shot and since_s < CAPTION_S:
+                sheet.shot(shot)
+            yield frame.time_s, sheet.rgb
 
     if path.suffix == ".png":
         LocalPlace(path).write(cv2.imencode(".png", next(pictures())[1][..., ::-1])[1].tobytes())

@@ -6,6 +6,7 @@ are built on a worker from the weights, so the driver never imports torch.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -36,7 +37,11 @@ class Timeline:
 
     def nearest(self, times_s: np.ndarray) -> np.ndarray:
         """Indices of the frames closest to these times."""
-        return np.searchsorted((self.times_s[1:] + self.times_s[:-1]) / 2, times_s)
+        return np.searchsorted(self._between_s, times_s)
+
+    @cached_property
+    def _between_s(self) -> np.ndarray:
+        return (self.times_s[1:] + self.times_s[:-1]) / 2
 
     def columns(self, times_s: np.ndarray) -> Columns:
         index = self.nearest(times_s)

@@ -159,8 +159,11 @@ def read_frames(video: Video, start_s: float = 0.0, end_s: float = math.inf) -> 
         for time_s, frame, damage in progressive(stream.decode(packets, end_s, restamp=not video.duration_s)):
             if time_s >= start_s:
                 hdr = frame.color_trc in (PQ, HLG)
-                layout = "rgb48le" if hdr else "yuv420p"
-                pixels = scaler.reformat(frame, width, height, layout, interpolation="AREA", threads=1).to_ndarray()
+                # Photographs and some phones' video use all 256 levels, and our planes those from 16 to 235.
+                layout, levels = ("rgb48le", None) if hdr else ("yuv420p", "MPEG")
+                pixels = scaler.reformat(
+                    frame, width, height, layout, interpolation="AREA", dst_color_range=levels, threads=1
+                ).to_ndarray()
                 planes = tone_mapped(pixels, frame.color_trc) if hdr else pixels
                 yield Frame(time_s, planes, video.quarter_turns, damage, video.mirrored)
 

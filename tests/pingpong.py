@@ -13,7 +13,7 @@ from shotbook.tune.table_tennis.physics import TICK_S, script_point
 FPS = 30
 SIZE_PX = (1280, 720)
 # The first sees the simulator's side 0 as far, and the second as left.
-EYES_M = {"end": (2.4, 9.5, 3.2), "side": (8.5, 1.37, 3.0)}
+EYES_M = {"end": (2.4, 9.5, 3.2), "side": (-7.0, 1.37, 3.0)}
 
 
 def camera(view):

@@ -44,7 +44,8 @@ def test_every_exif_orientation_is_shown_as_a_viewer_shows_it(suffix, tmp_path):
         shown, video = np.array(ImageOps.exif_transpose(Image.open(path)).convert("L")), probe(path)
         assert (video.height_px, video.width_px) == shown.shape
         assert (
-            np.abs(cv2.resize(next(read_frames(video)).rgb()[..., 1], shown.shape[::-1]) - shown.astype(int)).mean() < 6
+            np.abs(cv2.resize(next(read_frames(video)).rgb()[..., 1], shown.shape[::-1]) - shown.astype(int)).mean()
+            < 2.5
         )
 
 

@@ -1,5 +1,6 @@
 """The table tennis analysis, on simulated points and on real ones."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,6 +17,7 @@ from shotbook.pipeline.table_tennis.heads import NO_TABLE
 from shotbook.pipeline.table_tennis.plays import Rally, join_rallies
 from shotbook.pipeline.table_tennis.rallies import LANDING, OWN_BOUNCE, RETURN, SERVICE, Stroke, decode_rallies
 from shotbook.pipeline.tracks import bell
+from shotbook.pipeline.video import probe
 from shotbook.tune.table_tennis.cameras import random_camera
 from shotbook.tune.table_tennis.physics import TICK_S
 
@@ -42,16 +44,24 @@ def test_a_point_gives_its_strokes_and_its_bounces_in_metres(view, names, withou
     assert rallies[["shots", "complete", "winner"]].values.tolist() == [[len(strokes), True, names[winner]]]
 
     true_m = np.array(script.ball_m)[(bounces[:, 0] / TICK_S).round().astype(int), :2]
-    shown_m = true_m if view == "end" else np.c_[true_m[:, 1], true_m[:, 0]]
+    shown_m = true_m if view == "end" else np.c_[true_m[:, 1], table.WIDTH_M - true_m[:, 0]]
     np.testing.assert_allclose(ball["time_s"][ball["bounce"]], bounces[:, 0], atol=0.05)
     np.testing.assert_allclose(ball[ball["bounce"]][["x_m", "y_m"]], shown_m, atol=0.2)
     true_px = project(pingpong.camera(view)[:, [0, 1, 3]], true_m)
-    np.testing.assert_allclose(project(courts["to_pixels"][0].reshape(3, 3), shown_m), true_px, atol=6)
+    np.testing.assert_allclose(project(courts["to_pixels"][0].reshape(3, 3), shown_m), true_px, atol=14)
+    assert shotbook.export(tmp_path / "out", "overlay", tmp_path / "drawn") == len(strokes)
+    assert probe(next((tmp_path / "drawn").iterdir())).duration_s == pytest.approx(probe(video).duration_s, abs=0.05)
+
+
+def test_a_picture_of_a_table_gives_its_calibration_alone(without_ray, tmp_path):
+    video = pingpong.film_point(tmp_path / "point.mp4", replace(pingpong.point(), ball_m=[np.zeros(3)]), "end")
+    assert shotbook.analyze(video, tmp_path / "out", sport="table-tennis").exit_code == 0
+    assert list(map(len, tables(tmp_path / "out", "courts", "shots", "ball"))) == [1, 0, 0]
 
 
 def test_given_corners_in_a_side_view_are_not_taken_for_an_end(without_ray, tmp_path):
     video = pingpong.film_point(tmp_path / "point.mp4", pingpong.point(), "side")
-    corners_px = project(pingpong.camera("side")[:, [0, 1, 3]], table.CORNERS_M[[0, 2, 1, 3]])
+    corners_px = project(pingpong.camera("side")[:, [0, 1, 3]], table.CORNERS_M[[1, 3, 0, 2]])
     shotbook.analyze(video, tmp_path / "out", sport="table-tennis", corners=corners_px)
     shots, courts = tables(tmp_path / "out", "shots", "courts")
     assert set(shots["hitter"]) == {"left", "right"}

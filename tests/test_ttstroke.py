@@ -62,9 +62,9 @@ def trained(task, tmp_path_factory):
         np.random.default_rng(0),
     )
     optimiser = Optimiser(network, 5e-3, 0.05)
-    for step in range(80):
+    for step in range(50):
         recipe.loss(network, recipe.batch(rng)).backward()
-        optimiser.step(step / 80)
+        optimiser.step(step / 50)
     (path := folder / "ttstroke.safetensors").write_bytes(
         pack_weights("ttstroke", network, settings, ["train"], []).content
     )

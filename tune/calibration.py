@@ -9,7 +9,7 @@ import torch
 from shotbook.tune.recipes.base import Recipe, class_loss
 
 BATCHES = 40
-TEMPERATURES = np.geomspace(0.5, 5, 48)
+TEMPERATURES = np.geomspace(0.3, 5, 58)
 
 
 @torch.no_grad()

@@ -15,14 +15,16 @@ from shotbook.pipeline.video import Video
 
 NO_STROKE = "no batter was seen playing a stroke"
 MAX_PAUSE_S = 0.6  # Within one stroke.
-MIN_EVIDENCE = 0.85  # Summed over a stroke's frames. Lower takes a fielder's stoop for a stroke.
+MIN_EVIDENCE = 0.75  # Summed over a stroke's frames. Lower takes a fielder's stoop for a stroke.
+BEGUN_SHARE = 0.9  # Of a stroke's best chance. The backlift before it looks a little like one too.
 FADING_S = 1.0  # A follow-through that is held tells less than the contact.
 
 
 def strokes_in(batters: np.ndarray, still: bool) -> list[np.ndarray]:
     playing = batters[batters["playing"] >= EVEN_CHANCE]
     runs = np.split(playing, np.flatnonzero(np.diff(playing["time_s"]) > MAX_PAUSE_S) + 1)
-    return [run for run in runs if run["playing"].sum() >= (EVEN_CHANCE if still else MIN_EVIDENCE)]
+    runs = [run for run in runs if run["playing"].sum() >= (EVEN_CHANCE if still else MIN_EVIDENCE)]
+    return [run[np.argmax(run["playing"] >= BEGUN_SHARE * run["playing"].max()) :] for run in runs]
 
 
 class Heads:

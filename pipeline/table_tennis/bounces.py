@@ -14,7 +14,8 @@ GRAVITY_M_S2 = 9.8
 
 def bounce_px(view: View, time_s: float) -> np.ndarray:
     """The corner of the two straight lines that fit the sightings round it best. NaN with too few, or off the table."""
-    near = np.flatnonzero(view.observed & (np.abs(view.filmed_s - time_s) < REACH_S))
+    near = np.arange(*np.searchsorted(view.times_s, [time_s - 2 * REACH_S, time_s + 2 * REACH_S]))
+    near = near[view.observed[near] & (np.abs(view.filmed_s[near] - time_s) < REACH_S)]
     since_s, points_px = view.filmed_s[near] - time_s, view.ball_px[near].astype(float)
     if len(near) < 3 or np.abs(since_s).min() > MAX_MOVED_S:
         return np.full(2, np.nan)

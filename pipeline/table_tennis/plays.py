@@ -1,6 +1,6 @@
 """Rallies with their hitters, as far as each view shows them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,9 +45,13 @@ def join_rallies(parts: list[Rally]) -> list[list[Rally]]:
 def played_rallies(view: View, chains: list[list[Event]]) -> list[Rally]:
     flight, rallies = Flight.of(view), []
     ball_px = bridged(flight.ball_px)
+    spans_s = np.reshape([rows["time_s"][[0, -1]] for rows in view.tracks.values()], (-1, 2)) - view.times_s[0]
+    numbers = np.array(list(view.tracks), int)
     for events in chains:
         if strokes := strokes_of(events):
-            tracks, poses_px = zip(*(_hitter_of(view, ball_px, stroke) for stroke in strokes))
+            present = (spans_s[:, 0] < events[-1].step / RATE_HZ + 1) & (spans_s[:, 1] > events[0].step / RATE_HZ - 1)
+            near = replace(view, tracks={number: view.tracks[number] for number in numbers[present].tolist()})
+            tracks, poses_px = zip(*(_hitter_of(near, ball_px, stroke) for stroke in strokes))
             swings = swings_of(Flight(ball_px, view.to_pixels), strokes, list(poses_px))
             rallies.append(Rally(view, events, strokes, list(tracks), swings))
     return rallies

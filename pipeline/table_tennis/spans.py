@@ -19,7 +19,7 @@ FRAMES = 12
 LENGTHS = (12, 18, 27)  # Of the windows, in thumbnails.
 STRIDE = 3
 MAX_TRIMMED_S = 3.5  # A video this short is one stroke or none.
-MAX_OVERLAP = 0.15
+MAX_OVERLAP = 0.05
 
 
 def thumbnails(video: Video) -> Iterator[np.ndarray]:

@@ -64,10 +64,11 @@ class Swing:
 def swings_of(flight: Flight, strokes: list[Stroke], poses_px: list[np.ndarray]) -> list[Swing]:
     """For a rally's strokes, given a flight with no gaps and each hitter's poses round the contact."""
     ball_px, to_top, swings = flight.ball_px, np.linalg.inv(flight.to_pixels), []
-    steps = np.arange(len(ball_px))
 
-    def ball_at(at: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.interp(at, steps, axis) for axis in ball_px.T])
+    def ball_at(steps: np.ndarray) -> np.ndarray:
+        before = np.nan_to_num(steps := steps.clip(0, len(ball_px) - 1)).astype(int)
+        after = (before + 1).clip(max=len(ball_px) - 1)
+        return ball_px[before] + (steps - before)[:, None] * (ball_px[after] - ball_px[before])
 
     hits, froms, tos = np.array([(stroke.step, stroke.from_step, stroke.to_step) for stroke in strokes]).T
     depths_m = (

@@ -146,10 +146,11 @@ def balanced_chances(items: Sequence[Grouped], sizes: Sequence[float] | None = N
     return chances / chances.sum()
 
 
-def class_loss(logits: torch.Tensor, allowed: torch.Tensor) -> torch.Tensor:
+def class_loss(logits: torch.Tensor, allowed: torch.Tensor, smoothing: float = 0.0) -> torch.Tensor:
     """Cross-entropy where a label may allow several classes. One that allows all is no label."""
-    surprises = -logits.float().log_softmax(-1).masked_fill(~allowed, -1e4).logsumexp(-1)
-    return surprises.sum() / (~allowed.all(-1)).sum().clamp(min=1)
+    logs, labelled = logits.float().log_softmax(-1), ~allowed.all(-1)
+    surprises = -(1 - smoothing) * logs.masked_fill(~allowed, -1e4).logsumexp(-1) - smoothing * logs.mean(-1) * labelled
+    return surprises.sum() / labelled.sum().clamp(min=1)
 
 
 def heatmap_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

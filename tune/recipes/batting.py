@@ -48,8 +48,9 @@ class BattingRecipe(ClipRecipe):
     settings: ClassVar[dict[str, Any]] = {"backbone": DEFAULT, "width": 64}
     space: ClassVar[Space] = {"idle_share": Range(0.2, 0.5), "posed_share": Range(0.05, 0.4)}
     class_names: ClassVar[dict[str, Sequence[str]]] = {"playing": ("no", "yes"), "type": TYPES}
-    idle_share = 0.33
-    posed_share = 0.15
+    doubted_share = 0.1
+    idle_share = 0.25
+    posed_share = 0.2
     backbone = DEFAULT
 
     @staticmethod
@@ -97,10 +98,11 @@ class BattingRecipe(ClipRecipe):
             example["frames"] = _varied_look(patch["rgb"], axes, rng)[None]
         if self.backbone == KEYPOINTS or POSE in self.backbone.split("+"):
             points_px, types = self.patches["points_px"][index := self.draw(rng)], self.types[index]
+            playing = int(self.patches["playing"][index])
             if rng.random() < self.posed_share:
                 points_px, names = posed_batter(rng)
-                types = np.isin(TYPES, names)
-            lone = self._skeleton(points_px, _random_axes(rng), rng) | {"type": types, "playing": allowed(-1, 2)}
+                types, playing = np.isin(TYPES, names), 1
+            lone = self._skeleton(points_px, _random_axes(rng), rng) | {"type": types, "playing": allowed(playing, 2)}
             example |= {f"lone_{name}": value for name, value in lone.items()}
         return example
 
@@ -141,4 +143,7 @@ def _varied_look(rgb: np.ndarray, axes: np.ndarray, rng: np.random.Generator) ->
         look = cv2.resize(cv2.resize(look, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), FRAME_PX)
     for turns in np.flatnonzero(rng.random(4) < 0.3):  # Or a picture that is cropped close would mean a batter.
         np.rot90(look, turns)[: rng.integers(28 if turns % 2 else 18)] = PADDING
+    if rng.random() < 0.3:
+        left, top = rng.integers(FRAME_PX)
+        look[top : top + rng.integers(15, 45), left : left + rng.integers(15, 45)] = rng.integers(256)
     return greyed(look)

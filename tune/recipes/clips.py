@@ -12,6 +12,7 @@ class ClipRecipe(Recipe):
     metric, maximises = "accuracy", True
     options = ("kinetics",)
     kinetics = ""  # The path of pytorchvideo's X3D weights, to start that backbone from.
+    doubted_share = 0.0  # Of each label, spread over all classes.
     backbone: str
 
     def initialise(self, network: Any) -> None:
@@ -22,13 +23,14 @@ class ClipRecipe(Recipe):
 
     def loss(self, network: Any, batch: Batch) -> torch.Tensor:
         """Beside each example with frames there may be one with none, under names that start with `lone_`."""
-        losses = [class_loss(logits, batch[name]) for name, logits in self.outputs(network, batch).items()]
-        if "lone_tracks" in batch:
-            losses += [
-                class_loss(logits, batch[f"lone_{name}"])
-                for name, logits in network(None, batch["lone_tracks"]).items()
+        return torch.stack(
+            [
+                class_loss(logits, batch[prefix + name], self.doubted_share)
+                for prefix in ("", "lone_")[: 1 + ("lone_tracks" in batch)]
+                for opinion in network.opinions(batch.get(f"{prefix}frames"), batch.get(f"{prefix}tracks"))
+                for name, logits in opinion.items()
             ]
-        return torch.stack(losses).sum()
+        ).sum()
 
 
 def allowed(index: int, classes: int) -> np.ndarray:
