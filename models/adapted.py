@@ -47,6 +47,16 @@ class Adapted(nn.Module):
     def load_pretrained(self, kinetics: str) -> None:
         """It always has them."""
 
+    @torch.no_grad()
+    def merge(self) -> "Adapted":
+        """Add the corrections to the weights, for inference."""
+        for module in list(self.modules()):
+            for name, layer in list(module.named_children()):
+                if isinstance(layer, LowRank):
+                    layer.base.weight += layer.up.weight @ layer.down.weight
+                    setattr(module, name, layer.base)
+        return self
+
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         tokens = self.trunk.forward_features(clips.flatten(0, 1))
         return torch.cat([tokens[:, 0], tokens[:, self.trunk.num_prefix_tokens :].mean(1)], 1).unflatten(

@@ -1,10 +1,10 @@
-"""The columns that several sports write alike, in the source's pixels."""
+"""A fixed camera's view as columns of the tables, in the source's pixels."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from shotbook.pipeline.columns import body_columns
 from shotbook.pipeline.geometry import resample
 from shotbook.pipeline.sports import Columns, Timeline
 from shotbook.pipeline.views import MAX_POSE_GAP_S, View
@@ -42,24 +42,3 @@ def player_columns(view: View, track: int, sides: Sequence[str], timeline: Timel
         "side": sides[rows["side"][0]],
         "racket_px": resample(rows["time_s"], rows["racket_px"], times_s, 0) * np.tile(to_source, 2),
     }
-
-
-def span_columns(spans_s: np.ndarray, timeline: Timeline) -> Columns:
-    first, last = map(timeline.columns, spans_s.T)
-    return {
-        "start_s": first["time_s"],
-        "end_s": last["time_s"],
-        "start_frame": first["frame"],
-        "end_frame": last["frame"],
-    }
-
-
-def body_columns(boxes_px: np.ndarray, points: np.ndarray, to_source: np.ndarray) -> Columns:
-    edges = dict(zip(("left_px", "top_px", "right_px", "bottom_px"), (boxes_px * np.tile(to_source, 2)).T))
-    return edges | {"role": "player", "keypoints": points * [*to_source, 1]}
-
-
-def class_columns(name: str, chances: np.ndarray, classes: Sequence[Any]) -> Columns:
-    confidences = chances.max(1)
-    chosen = [None if np.isnan(sure) else classes[index] for index, sure in zip(chances.argmax(1), confidences)]
-    return {name: chosen, f"{name}_confidence": confidences}

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import sys
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -107,9 +108,8 @@ class Probing(Stage):
 
 def _use_one_thread() -> None:
     """With more, sums would be taken in an order that depends on the machine's size."""
-    import torch
-
-    torch.set_num_threads(1)
+    if torch := sys.modules.get("torch"):  # Some sports' heads have no network.
+        torch.set_num_threads(1)
     cv2.setNumThreads(1)
 
 

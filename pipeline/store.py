@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -23,8 +24,8 @@ MAX_REREADS = 10
 
 def stage_tables(folder: Place, tables: Mapping[str, pa.Table]) -> None:
     """Write a video's tables where no reader sees them. Every table gets a file, so no folder is ever empty."""
-    for name, schema in SCHEMAS.items():
-        write_table(folder / f"{name}.parquet", tables.get(name, schema.empty_table()))
+    for name in SCHEMAS:
+        (folder / f"{name}.parquet").write(_parquet(tables[name]) if name in tables else _empty_parquet(name))
 
 
 @dataclass(frozen=True)
@@ -102,8 +103,17 @@ class Store:
 
 
 def write_table(file: Place, table: pa.Table) -> None:
+    file.write(_parquet(table))
+
+
+def _parquet(table: pa.Table) -> bytes:
     pq.write_table(table, content := pa.BufferOutputStream(), compression="zstd")
-    file.write(content.getvalue().to_pybytes())
+    return content.getvalue().to_pybytes()
+
+
+@cache
+def _empty_parquet(table: str) -> bytes:
+    return _parquet(SCHEMAS[table].empty_table())
 
 
 def _read_records(folder: Place) -> list[Record]:

@@ -16,7 +16,8 @@ from shotbook.models.device import Device
 from shotbook.models.weights import build_network, pack_weights
 from shotbook.pipeline.cricket import TYPES
 from shotbook.pipeline.cricket.heads import NO_STROKE, strokes_in
-from shotbook.pipeline.cricket.perceive import BATTER
+from shotbook.pipeline.cricket.perceive import Judge
+from shotbook.pipeline.cricket.seen import BATTER
 from shotbook.pipeline.video import probe, read_frames
 from shotbook.tune.cricket.labels import find_shots
 from shotbook.tune.optimiser import Optimiser
@@ -127,6 +128,10 @@ def test_the_recipe_lowers_its_loss_and_stores_no_hub_weights(backbone, cricket,
     assert losses[-1] < losses[0]
     weights = pack_weights("batting", network, settings, [], [])
     assert len(weights.content) < 2e6
+    with torch.no_grad():
+        logits = network(batch.get("frames"), batch["tracks"])["type"]
+        merged = Judge(weights, Device("cpu", torch.float32)).network(batch.get("frames"), batch["tracks"])["type"]
+    torch.testing.assert_close(merged, logits, atol=0.02, rtol=0)
     assert recipe.loss(weights.load(), batch).item() == pytest.approx(recipe.loss(network, batch).item(), abs=0.01)
 
 

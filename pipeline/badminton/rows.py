@@ -8,8 +8,9 @@ from shotbook.pipeline.badminton.calls import DIRECTIONS, ZONES, direction_chanc
 from shotbook.pipeline.badminton.names import ENDINGS, FLAGS, PLACES, SUBTYPE_IS, SUBTYPES, TYPES
 from shotbook.pipeline.badminton.plays import Play
 from shotbook.pipeline.badminton.support import limit_of
+from shotbook.pipeline.columns import class_columns
 from shotbook.pipeline.geometry import project
-from shotbook.pipeline.rows import class_columns, player_columns
+from shotbook.pipeline.rows import player_columns
 from shotbook.pipeline.sports import Columns, Timeline
 from shotbook.pipeline.tables import FLIGHT_COLUMNS
 from shotbook.pipeline.views import View

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import softmax
 
 from shotbook.models.weights import Weights
+from shotbook.pipeline.columns import body_columns, class_columns, span_columns
 from shotbook.pipeline.cricket import TYPES
-from shotbook.pipeline.cricket.perceive import BATTER, EVEN_CHANCE
+from shotbook.pipeline.cricket.seen import BATTER, EVEN_CHANCE
 from shotbook.pipeline.geometry import resample
-from shotbook.pipeline.rows import body_columns, class_columns, span_columns
 from shotbook.pipeline.sports import Findings, Seen, Timeline
 from shotbook.pipeline.video import Video
 

@@ -8,6 +8,7 @@ from shotbook.models.detector import PERSON
 from shotbook.models.device import Device
 from shotbook.models.skeleton import BONES, COCO_POINTS
 from shotbook.models.weights import Weights
+from shotbook.pipeline.cricket.seen import PERSON_ROW
 from shotbook.pipeline.crops import box_crop
 from shotbook.pipeline.people import PeopleDetector, PoseEstimator
 from shotbook.pipeline.pictures import warp
@@ -20,7 +21,6 @@ MOST_PEOPLE = 3
 CROP_MARGIN = 1.35  # With room for the bat.
 BODY_POINTS = [0, *range(5, COCO_POINTS)]
 LIMBS = [*BONES[:12], (9, 10), (15, 16)]
-PERSON_ROW = np.dtype([("box_px", "f4", 4), ("keypoints", "f4", (21, 3))])
 
 
 class PeopleFinder:

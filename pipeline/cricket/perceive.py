@@ -5,19 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 
+from shotbook.models.adapted import Adapted
 from shotbook.models.device import Device, best_device
-from shotbook.models.skeleton import MIRRORED
 from shotbook.models.weights import Weights
-from shotbook.pipeline.cricket import TYPES
-from shotbook.pipeline.cricket.people import CLOSE_PX, PERSON_ROW, WIDE_PX, PeopleFinder, look_of, pose_features
+from shotbook.pipeline.cricket.people import CLOSE_PX, WIDE_PX, PeopleFinder, look_of, pose_features
+from shotbook.pipeline.cricket.seen import BATTER, EVEN_CHANCE
 from shotbook.pipeline.sports import Seen
 from shotbook.pipeline.takes import Take
 from shotbook.pipeline.video import Frame
 
 LOOK_EVERY_S = 0.11
-EVEN_CHANCE = 0.5
 SURE_CHANCE = 0.9  # Then nobody else in the picture is looked at.
-BATTER = np.dtype([("time_s", "f8"), *PERSON_ROW.descr, ("playing", "f4"), ("type_logits", "f4", len(TYPES))])
 
 
 def looked_at(take: Take) -> list[Frame]:
@@ -30,8 +28,9 @@ def looked_at(take: Take) -> list[Frame]:
 class Judge:
     def __init__(self, weights: Weights, device: Device) -> None:
         self.device, self.network = device, device.hold(weights.load())
-        for looker in getattr(self.network, "lookers", ()):  # Or every call would convert its weights anew.
-            looker.to(device.dtype)
+        for looker in self.network.modules():
+            if isinstance(looker, Adapted):
+                looker.merge().to(device.dtype)  # Or every call would convert its weights anew.
 
     @torch.inference_mode()
     def __call__(self, look: np.ndarray, points_px: np.ndarray) -> tuple[float, np.ndarray]:
@@ -42,10 +41,6 @@ class Judge:
         with self.device.autocast():
             logits = self.network(frames[None, None], tracks[None])
         return logits["playing"].softmax(-1)[0, 1].item(), logits["type"][0].cpu().numpy()
-
-    def both_ways(self, look: np.ndarray, points_px: np.ndarray, type_logits: np.ndarray) -> np.ndarray:
-        """Averaged with the mirror image's, in which a left-hander is a right-hander."""
-        return (type_logits + self(look[:, ::-1], points_px[MIRRORED, :2] * (-1, 1))[1]) / 2
 
 
 class Perceiver:
@@ -63,10 +58,6 @@ class Perceiver:
             for seen_px in (CLOSE_PX, WIDE_PX) if still else (WIDE_PX,):
                 if row["playing"] < EVEN_CHANCE:
                     self._look(rgb, seen_px, row)
-            if still and row["playing"] >= EVEN_CHANCE:
-                row["type_logits"] = self.judge.both_ways(
-                    look_of(rgb, row["box_px"]), row["keypoints"], row["type_logits"]
-                )
         return {"batters": rows}
 
     def _look(self, rgb: np.ndarray, seen_px: int, row: np.void) -> None:

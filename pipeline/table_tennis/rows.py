@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from shotbook.pipeline.columns import class_columns, span_columns
 from shotbook.pipeline.geometry import project
-from shotbook.pipeline.rows import ball_columns, class_columns, span_columns
+from shotbook.pipeline.rows import ball_columns
 from shotbook.pipeline.sports import Columns, Timeline
 from shotbook.pipeline.table_tennis import table
 from shotbook.pipeline.table_tennis.bounces import bounce_px
