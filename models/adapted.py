@@ -30,19 +30,18 @@ class Adapted(nn.Module):
     def __init__(self, name: str, size_px: tuple[int, int]) -> None:
         super().__init__()
         stored = {"file": hub_weights(name), "custom_load": False}
-        self.trunk: Any = timm.create_model(
-            name, True, pretrained_cfg_overlay=stored, num_classes=0, img_size=size_px[::-1]
-        )
-        for module in self.trunk.modules():  # As buffers of this kind, they are neither trained nor saved.
+        trunk: Any = timm.create_model(name, True, pretrained_cfg_overlay=stored, num_classes=0, img_size=size_px[::-1])
+        for module in trunk.modules():  # As buffers of this kind, they are neither trained nor saved.
             for key, parameter in list(module.named_parameters(recurse=False)):
                 delattr(module, key)
                 module.register_buffer(key, parameter.detach(), persistent=False)
-        for block in self.trunk.blocks:  # On so few tokens, torch's fused kernel is the slower on a CPU.
+        for block in trunk.blocks:  # On so few tokens, torch's fused kernel is the slower on a CPU.
             block.attn.fused_attn = False
-        for block in self.trunk.blocks[-ADAPTED_BLOCKS:]:
+        for block in trunk.blocks[-ADAPTED_BLOCKS:]:
             block.attn.qkv, block.attn.proj = LowRank(block.attn.qkv), LowRank(block.attn.proj)
             block.mlp.fc1, block.mlp.fc2 = LowRank(block.mlp.fc1), LowRank(block.mlp.fc2)
-        self.channels = 2 * self.trunk.num_features
+        self.trunk: Any = trunk
+        self.channels = 2 * trunk.num_features
 
     def load_pretrained(self, kinetics: str) -> None:
         """It always has them."""

@@ -41,9 +41,12 @@ class Heads:
             findings.add("shots", timeline.columns(span_s[:1]) | span_columns(span_s[None], timeline) | shot)
             first, last = timeline.nearest(span_s)
             times_s = timeline.times_s[first : last + 1]
-            body = (
+            boxes_px, points = (
                 resample(rows["time_s"], rows[name], times_s, MAX_PAUSE_S + 0.01) for name in ("box_px", "keypoints")
             )
-            findings.add("people", timeline.columns(times_s) | body_columns(*body, video.to_source) | {"track": number})
+            findings.add(
+                "people",
+                timeline.columns(times_s) | body_columns(boxes_px, points, video.to_source) | {"track": number},
+            )
         findings.notes += [] if strokes else [NO_STROKE]
         return findings

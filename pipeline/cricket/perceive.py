@@ -7,6 +7,7 @@ import torch
 
 from shotbook.models.adapted import Adapted
 from shotbook.models.device import Device, best_device
+from shotbook.models.skeleton import MIRRORED
 from shotbook.models.weights import Weights
 from shotbook.pipeline.cricket.people import CLOSE_PX, WIDE_PX, PeopleFinder, look_of, pose_features
 from shotbook.pipeline.cricket.seen import BATTER, EVEN_CHANCE
@@ -15,6 +16,7 @@ from shotbook.pipeline.takes import Take
 from shotbook.pipeline.video import Frame
 
 LOOK_EVERY_S = 0.11
+CLEAR_LOG_ODDS = 2.5  # Of the likeliest type over the next.
 SURE_CHANCE = 0.9  # Then nobody else in the picture is looked at.
 
 
@@ -58,6 +60,10 @@ class Perceiver:
             for seen_px in (CLOSE_PX, WIDE_PX) if still else (WIDE_PX,):
                 if row["playing"] < EVEN_CHANCE:
                     self._look(rgb, seen_px, row)
+            # A video has other frames to settle a doubt. A picture has its mirror image, with the other hand.
+            if still and row["playing"] >= EVEN_CHANCE and np.ptp(np.sort(row["type_logits"])[-2:]) < CLEAR_LOG_ODDS:
+                mirrored = self.judge(look_of(rgb, row["box_px"])[:, ::-1], row["keypoints"][MIRRORED, :2] * (-1, 1))
+                row["type_logits"] = (row["type_logits"] + mirrored[1]) / 2
         return {"batters": rows}
 
     def _look(self, rgb: np.ndarray, seen_px: int, row: np.void) -> None:

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Cutter:
 
     def __post_init__(self) -> None:
         self.weights = choose_weights(("detector", "pose"), self.sources.weights)
-        self.finder = PeopleFinder(*self.weights.values(), best_device())
+        self.finder = PeopleFinder(self.weights["detector"], self.weights["pose"], best_device())
 
     @cached_property
     def _earlier(self) -> Perceiver:
@@ -54,7 +55,7 @@ class Cutter:
         if isinstance(item, Picture):
             path, moments, patches = item.path, None, self._bystanders(item)
         else:
-            path, moments = item.video.file.address, self._moments(item)
+            path, moments = Path(item.video.file.address), self._moments(item)
             patches = self._people(item, moments)
         digests = [chosen.digest for chosen in self.weights.values()]
         key = short_hash(self.sources.fingerprint(path), digests, PATCH_PX, isinstance(item, Shot), moments)

@@ -141,7 +141,9 @@ def _varied_look(rgb: np.ndarray, axes: np.ndarray, rng: np.random.Generator) ->
     if rng.random() < 0.3:  # As small as in a broadcast.
         scale = rng.uniform(0.3, 0.7)
         look = cv2.resize(cv2.resize(look, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), FRAME_PX)
-    for turns in np.flatnonzero(rng.random(4) < 0.3):  # Or a picture that is cropped close would mean a batter.
+    for turns in np.flatnonzero(
+        rng.random(4) < 0.3
+    ).tolist():  # Or a picture that is cropped close would mean a batter.
         np.rot90(look, turns)[: rng.integers(28 if turns % 2 else 18)] = PADDING
     if rng.random() < 0.3:
         left, top = rng.integers(FRAME_PX)

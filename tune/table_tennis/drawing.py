@@ -1,7 +1,7 @@
 """Draw a table of any make into real scenery."""
 
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 
 import cv2
@@ -41,7 +41,7 @@ class Canvas:
         share = cover * np.float32(1 / 255)
         region[:] = cv2.blendLinear(layer, region, share, 1 - share)
 
-    def fill(self, points_m: list[tuple[float, ...]], paint: np.ndarray, opacity: float = 1.0) -> None:
+    def fill(self, points_m: Sequence[tuple[float, ...]], paint: np.ndarray, opacity: float = 1.0) -> None:
         self.fill_px(project(self.camera, np.array(points_m)), paint, opacity)
 
     def flat(self, low_m: tuple[float, float], high_m: tuple[float, float], z_m: float, paint: np.ndarray) -> None:

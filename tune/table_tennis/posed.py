@@ -57,7 +57,8 @@ def posed_swing(backhand: int, kind: str, context: np.ndarray, rng: np.random.Ge
         keys[0] = keys[1] + SPREADS * rng.normal(0, 1, 8)
     times_s = np.array([-0.55, -0.16, 0, 0.17, 0.55]) * rng.uniform(0.85, 1.25, 5)
     path = PchipInterpolator(times_s, keys)(OFFSETS_S)
-    free_m = FREE_ARM_M + np.linspace(*rng.normal((0, 0, 0.03), 0.09, (2, 3)), len(path))[:, None] * [[0.6], [1.3]]
+    from_m, to_m = rng.normal((0, 0, 0.03), 0.09, (2, 3))
+    free_m = FREE_ARM_M + np.linspace(from_m, to_m, len(path))[:, None] * [[0.6], [1.3]]
     legs_m, poses_m = LEGS_M * rng.uniform(0.7, 1.2) + rng.normal(0, (0.05, 0.12, 0.03), (4, 3)), []
     for row, (elbow_m, wrist_m) in zip(path, free_m):
         turn_rad, lean_rad = np.radians(row[6:])
