@@ -48,7 +48,7 @@ data.table := $(addprefix $(DATA)/,people badminton/unlabelled_stills badminton/
 data.ball := $(DATA)/table_tennis
 data.bounces := $(data.ball)
 data.technique := $(data.ball) labels/table_tennis
-data.batting := $(DATA)/cricket $(DATA)/people labels/cricket
+data.batting := $(DATA)/cricket $(DATA)/people $(DATA)/badminton/unlabelled_stills labels/cricket
 
 MATCHES := lebrun_ban lebrun_duda lebrun_fan lebrun_karlsson lebrun_ma lebrun_ovtcharov fan_moregard
 PAIRS := $(addprefix club_strokes-g,02 04 06 07 08 09 10 13)

@@ -83,7 +83,7 @@ def test_the_export_scores_well_against_the_simulators_truth(archive, match, run
 def test_every_optional_head_can_be_chosen(archive, match_video, without_ray, capsys, tmp_path):
     command = ["analyze", str(match_video), "--out", str(tmp_path), "--heads"]
     assert main([*command, "x3d"]) == 2
-    assert "has sequence, swing" in capsys.readouterr().err
+    assert "takes sequence, swing" in capsys.readouterr().err
     assert main([*command, "swing", "feet", "lines"]) == 0
     assert list(json.loads(table(tmp_path, "videos")["weights"][0]))[-4:] == ["strokes", "swing", "feet", "lines"]
     for name, column in (("shots", "backhand_confidence"), ("shots", "hitter_x_px"), ("rallies", "winner_confidence")):

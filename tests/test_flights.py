@@ -41,7 +41,9 @@ def test_an_aimed_flight_arrives_on_time(forward_m, up_m, after_s):
 def test_the_floor_gives_the_whole_camera(seed):
     camera = random_end_camera(np.random.default_rng(seed))
     for net_px in (None, project(camera.matrix, court.net_top_m(2))):
-        found = whole_camera(camera.floor_to_pixels, camera.size_px, (court.net_top_m(2), net_px))
+        found = whole_camera(
+            camera.floor_to_pixels, camera.size_px, None if net_px is None else (court.net_top_m(2), net_px)
+        )
         np.testing.assert_allclose(position_m(found), camera.position_m, atol=0.2)
 
 

@@ -58,7 +58,7 @@ class Cutter:
             path, moments = Path(item.video.file.address), self._moments(item)
             patches = self._people(item, moments)
         digests = [chosen.digest for chosen in self.weights.values()]
-        key = short_hash(self.sources.fingerprint(path), digests, PATCH_PX, isinstance(item, Shot), moments)
+        key = short_hash(self.sources.fingerprint(path), digests, PATCH_PX, isinstance(item, Shot) or WIDE_PX, moments)
         if not (file := LocalPlace(self.sources.cache / f"{key}.npy")).exists():
             try:
                 np.save(content := io.BytesIO(), np.array(list(patches), PATCH))
@@ -77,7 +77,9 @@ class Cutter:
         return [[*rows["time_s"][[0, -1]].tolist(), 1] for rows in strokes_in(batters, False)] or [[0, np.inf, 0]]
 
     def _bystanders(self, picture: Picture) -> Iterator[tuple]:
-        yield from (_patch(rgb, person, False) for rgb in [picture.rgb()] for person in self.finder(rgb, CLOSE_PX)[:1])
+        rgb = picture.rgb()
+        for seen_px in (CLOSE_PX, WIDE_PX):
+            yield from (_patch(rgb, person, False) for person in self.finder(rgb, seen_px)[:2])
 
     def _people(self, shot: Shot, moments: list[list[float]]) -> Iterator[tuple]:
         starts_s, ends_s, sure = np.transpose(moments)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import cv2
@@ -18,12 +19,14 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.cricket import TYPES
 from shotbook.pipeline.cricket.people import greyed, pose_features
 from shotbook.pipeline.cricket.perceive import Judge
+from shotbook.pipeline.inputs import PICTURE_SUFFIXES
 from shotbook.pipeline.pictures import PADDING, warp
+from shotbook.pipeline.places import walk
 from shotbook.pipeline.takes import evenly
 from shotbook.tune.cricket.labels import Shot, find_shots
 from shotbook.tune.cricket.patches import PATCH_PX, Cutter
 from shotbook.tune.cricket.posed import posed_batter
-from shotbook.tune.labels.people import find_pictures
+from shotbook.tune.labels.groups import group_of_file
 from shotbook.tune.labels.pictures import Picture
 from shotbook.tune.recipes.augment import recolour, rotation
 from shotbook.tune.recipes.base import Sources
@@ -31,10 +34,9 @@ from shotbook.tune.recipes.clips import ClipRecipe, allowed
 from shotbook.tune.space import Range, Space
 from shotbook.tune.validation import Validation, confusion_csv
 
-MOST_BYSTANDERS = 500
+MOST_BYSTANDERS = 250  # Pictures from each folder.
 MOST_VALIDATED = 600
 CLIP_WEIGHT = 3  # In pictures.
-BYSTANDER_WEIGHT = 0.6  # Against other people at cricket, who are far harder to tell from a batter.
 ANY_TYPE = np.ones(len(TYPES), bool)
 
 
@@ -49,7 +51,7 @@ class BattingRecipe(ClipRecipe):
     space: ClassVar[Space] = {"idle_share": Range(0.2, 0.5), "posed_share": Range(0.05, 0.4)}
     class_names: ClassVar[dict[str, Sequence[str]]] = {"playing": ("no", "yes"), "type": TYPES}
     doubted_share = 0.1
-    idle_share = 0.25
+    idle_share = 0.4
     posed_share = 0.2
     backbone = DEFAULT
 
@@ -57,9 +59,12 @@ class BattingRecipe(ClipRecipe):
     def find(sources: Sources) -> list[Shot | Picture]:
         if not (shots := find_shots(sources.roots)):
             return []
-        ours = {shot.video.file.address for shot in shots}
-        others = [picture for picture in find_pictures(sources.roots, sources.cache) if picture.path not in ours]
-        return [*shots, *(others[index] for index in evenly(len(others), MOST_BYSTANDERS))]
+        # A folder with strokes in it may have unlabelled batters too, so only the others give bystanders.
+        ours = [Path(shot.video.file.address) for shot in shots]
+        roots = [root for root in sources.roots if not any(path.is_relative_to(root) for path in ours)]
+        sets = [[path for path in walk([root]) if path.suffix.lower() in PICTURE_SUFFIXES] for root in roots]
+        others = [paths[index] for paths in sets for index in evenly(len(paths), MOST_BYSTANDERS)]
+        return [*shots, *(Picture(path, group_of_file(path), np.zeros((0, 5))) for path in others)]
 
     def __init__(self, items: list[Shot | Picture], sources: Sources) -> None:
         cutter, self.types, self.hashes, weights, parts = Cutter(sources), [], [], [], []
@@ -72,7 +77,7 @@ class BattingRecipe(ClipRecipe):
                     weights.append((1 if item.still else CLIP_WEIGHT) / patches["playing"].sum())
                 else:
                     self.types.append(ANY_TYPE)
-                    weights.append(1 if isinstance(item, Shot) else BYSTANDER_WEIGHT)
+                    weights.append(1)
         self.patches, self.weights = np.concatenate(parts), np.array(weights)
         if not (playing := self.patches["playing"]).any():
             raise ShotbookError(f"{items[0].group}: no batter was found in any labelled picture or clip")
