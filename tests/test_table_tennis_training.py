@@ -33,7 +33,12 @@ def labelled(folder, **sheets):
 
 @pytest.mark.parametrize(
     "saved",
-    [str, lambda text: "\ufeffMy labels\n\n" + text.replace(",", ";").upper().replace("A.MP4", "a.mp4") + ";;\n"],
+    [
+        str,
+        lambda text: (
+            "\ufeffMy labels\n\n" + text.replace(",", ";").upper().replace("A.MP4", "a.mp4").replace("_", " ") + ";;\n"
+        ),
+    ],
 )
 def test_points_read_the_same_from_a_spreadsheet(saved, tmp_path):
     (point,) = labelled(tmp_path, rallies=saved(RALLIES), strokes=saved(STROKES))

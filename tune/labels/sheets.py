@@ -23,7 +23,7 @@ def read_sheet(
 
     An optional column that is not there comes back empty. The index is the line in the file.
     """
-    wanted = {name.casefold(): name for name in (*text, *numbers)}
+    wanted = {_key(name): name for name in (*text, *numbers)}
     needed = [name for name in wanted.values() if name not in optional]
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
@@ -31,7 +31,7 @@ def read_sheet(
         header = next(
             index
             for index, line in enumerate(lines)
-            if set(map(str.casefold, needed)) <= {cell.strip(' "').casefold() for cell in re.split("[,;\t|]", line)}
+            if set(map(_key, needed)) <= set(map(_key, re.split("[,;\t|]", line)))
         )
         separator = max(",;\t|", key=lines[header].count)
         body = io.StringIO("\n".join(lines[header:]))
@@ -40,7 +40,7 @@ def read_sheet(
         raise MissingColumnsError(f"{path}: no header row has the columns {', '.join(needed)}") from None
     except (OSError, ValueError) as error:
         raise ShotbookError(f"{path}: {error}") from error
-    sheet = sheet.rename(columns=lambda name: wanted.get(name.strip().casefold()))
+    sheet = sheet.rename(columns=lambda name: wanted.get(_key(name)))
     sheet = sheet.assign(**{name: "" for name in optional if name not in sheet})[list(wanted.values())]
     sheet = sheet.apply(lambda column: column.str.strip()).replace("", None).dropna(how="all")
     sheet.index += header + 2
@@ -50,6 +50,10 @@ def read_sheet(
         refuse_rows(path, sheet[name], ~np.isfinite(values) & cells.notna(), "not a number")
         sheet[name] = values
     return sheet
+
+
+def _key(header: str) -> str:
+    return "_".join(header.strip(' "').casefold().split())
 
 
 def refuse_rows(path: Path, column: pd.Series, wrong: pd.Series, cause: str) -> None:
