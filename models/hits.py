@@ -32,13 +32,20 @@ class Dilated(nn.Module):
         return hidden[:, :, 0].transpose(1, 2)
 
 
-class Network(nn.Module):
-    def __init__(self, width: int = 96) -> None:
+class Marker(nn.Module):
+    """Its first `events` outputs mark moments, and so start out rare."""
+
+    def __init__(self, channels: int, width: int, outputs: int, events: int) -> None:
         super().__init__()
-        self.trunk = Dilated(FEATURES, width)
-        self.head = nn.Linear(width, len(OUTPUTS))
-        nn.init.constant_(self.head.bias[:IN_PLAY], -3.0)
+        self.trunk = Dilated(channels, width)
+        self.head = nn.Linear(width, outputs)
+        nn.init.constant_(self.head.bias[:events], -3.0)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        """(N, FEATURES, steps) to (N, OUTPUTS, steps) logits."""
+        """(N, channels, steps) to (N, outputs, steps) logits."""
         return self.head(self.trunk(features)).transpose(1, 2)
+
+
+class Network(Marker):
+    def __init__(self, width: int = 96) -> None:
+        super().__init__(FEATURES, width, len(OUTPUTS), IN_PLAY)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import PurePath
 from typing import Any
 
 import ray
@@ -13,7 +12,7 @@ import ray.data
 from shotbook.models.weights import Weights
 from shotbook.pipeline.cluster import is_embedded, worker_environment
 from shotbook.pipeline.datasets import dataset_of
-from shotbook.pipeline.inputs import PICTURE_SUFFIXES
+from shotbook.pipeline.inputs import is_picture
 from shotbook.pipeline.nodes import live_nodes, possible_nodes, refusing_to_starve, require_reach
 from shotbook.pipeline.places import Place
 from shotbook.pipeline.pools import (
@@ -49,7 +48,7 @@ class Graph:
 
     def probe_files(self, files: list[Probed]) -> Iterator[Probed]:
         size = math.ceil(len(files) / MAX_PROBING_BLOCKS)
-        blocks = _blocks(files, [_is_picture(probed.entry.file) for probed in files], size)
+        blocks = _blocks(files, [is_picture(probed.entry.file) for probed in files], size)
         return self._run(self._map(_dataset(blocks), Probing, (), len(blocks), num_cpus=PERCEIVER_CPUS))
 
     def analyse_videos(
@@ -62,7 +61,7 @@ class Graph:
             if len(work) >= WAVE_SEGMENTS or job is jobs[-1]:
                 gpus = self._pools().on_gpus / PERCEIVERS_PER_GPU
                 needs: dict[str, Any] = {"num_cpus": PERCEIVER_CPUS, "num_gpus": gpus, "memory": PERCEIVER_BYTES}
-                blocks = _blocks(work, [_is_picture(job.video.file) for job, _ in work], 1)
+                blocks = _blocks(work, [is_picture(job.video.file) for job, _ in work], 1)
                 seen = self._map(_dataset(blocks), Perception, (sport, weights), len(blocks), **needs)
                 videos = sum(segment.is_last for _, segment in work)
                 joined = self._map(seen, Joining, (sport, weights), videos, PERCEIVERS_PER_JOINER, num_cpus=JOINER_CPUS)
@@ -94,10 +93,6 @@ class Graph:
                     if isinstance(job, Exception):
                         raise job
                     yield job
-
-
-def _is_picture(file: Place) -> bool:
-    return PurePath(file.name).suffix.lower() in PICTURE_SUFFIXES
 
 
 def _blocks(jobs: list[Any], are_pictures: list[bool], size: int) -> list[list[Any]]:

@@ -23,6 +23,11 @@ def remembered_fingerprint(entry: Entry, memory: Place) -> str:
         return found
 
 
+def has_changed(file: Place, stamp: str | None, known_fingerprint: str) -> bool:
+    """Only a file that has been written to is read again."""
+    return file.entry().stamp != stamp and fingerprint(file) != known_fingerprint
+
+
 def short_hash(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 

@@ -82,3 +82,7 @@ def find_media(roots: list[Place], results: Place | None = None) -> list[Entry]:
             if entry.file == root or (is_media and not is_result):
                 found[entry.file.uri] = entry
     return [found[uri] for uri in sorted(found)]
+
+
+def is_picture(file: Place | Path) -> bool:
+    return Path(file.name).suffix.lower() in PICTURE_SUFFIXES

@@ -16,7 +16,7 @@ from shotbook.pipeline.badminton.court import LINES_M
 from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.encode import write_video
 from shotbook.pipeline.geometry import project
-from shotbook.pipeline.identity import fingerprint
+from shotbook.pipeline.identity import has_changed
 from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.store import Record, Store
 from shotbook.pipeline.video import probe, read_frames
@@ -77,7 +77,7 @@ class Sheet:
 def write_overlay(store: Store, record: Record, path: Path) -> None:
     """At the working size: a picture if `path` ends in .png, and otherwise a video."""
     video = probe(source_of(record))
-    if video.file.entry().stamp != record["stamp"] and fingerprint(video.file) != record["fingerprint"]:
+    if has_changed(video.file, record["stamp"], record["fingerprint"]):
         raise VideoError("it has changed since it was analysed")
     rows: dict[tuple[str, float], list[Row]] = defaultdict(list)  # By time, as damage leaves gaps in the frames.
     for table in ("courts", "people", "ball", "shots"):

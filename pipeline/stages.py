@@ -16,7 +16,7 @@ from shotbook import ShotbookError
 from shotbook.models.weights import Weights
 from shotbook.pipeline.attempts import attempt
 from shotbook.pipeline.containers import Unreadable, VideoError
-from shotbook.pipeline.identity import fingerprint, remembered_fingerprint
+from shotbook.pipeline.identity import has_changed, remembered_fingerprint
 from shotbook.pipeline.places import Entry, Place, cause_of
 from shotbook.pipeline.segments import Segment, SegmentResult, cut_segments, join_segments, perceive_segment
 from shotbook.pipeline.sports import Findings, Seen, Sport
@@ -204,10 +204,10 @@ class Joining(Stage):
 
 def _require_unchanged(job: VideoJob) -> None:
     try:
-        touched = job.video.file.entry().stamp != job.record["stamp"]
+        changed = has_changed(job.video.file, job.record["stamp"], job.record["fingerprint"])
     except OSError as error:
         raise Unreadable(f"cannot be read: {cause_of(error)}") from error
-    if touched and fingerprint(job.video.file) != job.record["fingerprint"]:
+    if changed:
         raise VideoError("the file changed while it was analysed")
 
 

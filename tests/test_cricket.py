@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from huggingface_hub import try_to_load_from_cache
+from learning import descend
 from PIL import Image, ImageOps
 
 import shotbook
@@ -20,7 +21,6 @@ from shotbook.pipeline.cricket.perceive import Judge
 from shotbook.pipeline.cricket.seen import BATTER
 from shotbook.pipeline.video import probe, read_frames
 from shotbook.tune.cricket.labels import find_shots
-from shotbook.tune.optimiser import Optimiser
 from shotbook.tune.recipes.base import Sources
 from shotbook.tune.recipes.batting import BattingRecipe
 
@@ -114,17 +114,13 @@ def test_labels_may_be_typed_loosely_and_a_wrong_one_is_refused(tmp_path):
 @pytest.mark.parametrize("backbone", [DEFAULT, "keypoints"])
 def test_the_recipe_lowers_its_loss_and_stores_no_hub_weights(backbone, cricket, tmp_path):
     sources, settings = Sources([cricket / "colour_stills"], [], tmp_path, []), {"backbone": backbone, "width": 16}
-    recipe, losses = BattingRecipe(BattingRecipe.find(sources)[::4], sources).tuned(settings | {"batch_size": 4}), []
+    recipe = BattingRecipe(BattingRecipe.find(sources)[::4], sources).tuned(settings | {"batch_size": 4})
     torch.manual_seed(0)
     batch, network = (
         recipe.batch(np.random.default_rng(0)),
         Device("cpu", torch.float32).hold(build_network("batting", settings)).eval(),
     )
-    optimiser = Optimiser(network, 1e-3, 0.05)
-    for _ in range(3):
-        (loss := recipe.loss(network, batch)).backward()
-        optimiser.step(0.2)
-        losses.append(loss.item())
+    losses = descend(recipe, network, batch, 1e-3, steps=3)
     assert losses[-1] < losses[0]
     weights = pack_weights("batting", network, settings, [], [])
     assert len(weights.content) < 2e6

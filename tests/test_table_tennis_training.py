@@ -4,6 +4,7 @@ import numpy as np
 import pingpong
 import pytest
 import torch
+from learning import descend
 
 from shotbook import ShotbookError
 from shotbook.models.device import Device
@@ -12,7 +13,6 @@ from shotbook.pipeline.encode import write_video
 from shotbook.pipeline.table_tennis.names import TYPES
 from shotbook.pipeline.table_tennis.naming import Namer
 from shotbook.pipeline.table_tennis.rallies import LANDING, OWN_BOUNCE
-from shotbook.tune.optimiser import Optimiser
 from shotbook.tune.recipes.base import Sources
 from shotbook.tune.study import recipe_class
 from shotbook.tune.table_tennis.labels import find_points
@@ -90,14 +90,10 @@ def test_each_recipe_lowers_its_loss(model, request, tmp_path):
     else:
         root = request.getfixturevalue("filmed")
     kind, sources, shipped = recipe_class(model), Sources([root], [], tmp_path, []), choose_weights((model,), [])[model]
-    recipe, losses = kind(kind.find(sources), sources).tuned({"batch_size": 8}), []
+    recipe = kind(kind.find(sources), sources).tuned({"batch_size": 8})
     torch.manual_seed(0)
     batch, network = recipe.batch(np.random.default_rng(0)), CPU.hold(shipped.load())
-    optimiser = Optimiser(network, 1e-4, 0.05)
-    for _ in range(4):
-        (loss := recipe.loss(network, batch)).backward()
-        optimiser.step(0.2)
-        losses.append(loss.item())
+    losses = descend(recipe, network, batch, 1e-4, steps=4)
     assert losses[-1] < losses[0]
     if recipe.maximises:
         assert recipe.validate(shipped, CPU).figures[recipe.metric] > 0.7

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from learning import descend
 
 import shotbook
 from shotbook import ShotbookError
@@ -18,7 +19,6 @@ from shotbook.pipeline.video import probe, read_frames
 from shotbook.tune import loop
 from shotbook.tune.calibration import calibrate
 from shotbook.tune.journal import best_check
-from shotbook.tune.optimiser import Optimiser
 from shotbook.tune.recipes import base
 from shotbook.tune.recipes.base import Sources
 from shotbook.tune.slots import Slots
@@ -44,12 +44,7 @@ def test_each_recipe_lowers_its_loss_and_prefers_trained_weights(model, simulate
     recipe, shipped = recipe_on(model, simulated, cache).tuned({"batch_size": 4}), choose_weights((model,), [])[model]
     torch.manual_seed(0)
     batch, network = recipe.batch(np.random.default_rng(0)), CPU.hold(shipped.load()).train()
-    optimiser, losses = Optimiser(network, 3e-4, 0.05), []
-    for _ in range(6):
-        loss = recipe.loss(network, batch)
-        loss.backward()
-        optimiser.step(0.2)
-        losses.append(loss.item())
+    losses = descend(recipe, network, batch, 3e-4, steps=6)
     assert losses[-1] < losses[0]
 
     untrained = pack_weights(model, build_network(model, shipped.settings), shipped.settings, [], [])

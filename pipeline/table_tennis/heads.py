@@ -11,7 +11,6 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.rows import court_columns, player_columns
 from shotbook.pipeline.sports import Findings, Seen, Timeline
 from shotbook.pipeline.table_tennis import rows, table
-from shotbook.pipeline.table_tennis.flight import Flight
 from shotbook.pipeline.table_tennis.naming import Namer
 from shotbook.pipeline.table_tennis.plays import Rally, join_rallies, played_rallies
 from shotbook.pipeline.table_tennis.rallies import RallyFinder
@@ -32,7 +31,7 @@ class Heads:
         findings, to_source, parts = Findings(), video.to_source, list[Rally]()
         views = join_views(seen, video.working_size_px, table.GROUND)
         for view in views:
-            rallies = played_rallies(view, self.finder(Flight.of(view)))
+            rallies = played_rallies(view, self.finder)
             shown, size_m = (
                 replace(view, to_pixels=table.as_shown(view.to_pixels)),
                 table.size_as_shown_m(view.to_pixels),

@@ -7,7 +7,7 @@ import numpy as np
 from shotbook.models.skeleton import COCO_POINTS, WRISTS
 from shotbook.pipeline.geometry import resample
 from shotbook.pipeline.table_tennis.flight import Flight
-from shotbook.pipeline.table_tennis.rallies import Event, Stroke, strokes_of
+from shotbook.pipeline.table_tennis.rallies import Event, RallyFinder, Stroke, strokes_of
 from shotbook.pipeline.table_tennis.swings import CONTACT, OFFSETS_S, Swing, swings_of
 from shotbook.pipeline.tracks import RATE_HZ, bridged
 from shotbook.pipeline.views import MAX_POSE_GAP_S, View
@@ -42,12 +42,12 @@ def join_rallies(parts: list[Rally]) -> list[list[Rally]]:
     return joined
 
 
-def played_rallies(view: View, chains: list[list[Event]]) -> list[Rally]:
+def played_rallies(view: View, finder: RallyFinder) -> list[Rally]:
     flight, rallies = Flight.of(view), []
     ball_px = bridged(flight.ball_px)
     spans_s = np.reshape([rows["time_s"][[0, -1]] for rows in view.tracks.values()], (-1, 2)) - view.times_s[0]
     numbers = np.array(list(view.tracks), int)
-    for events in chains:
+    for events in finder(flight):
         if strokes := strokes_of(events):
             present = (spans_s[:, 0] < events[-1].step / RATE_HZ + 1) & (spans_s[:, 1] > events[0].step / RATE_HZ - 1)
             near = replace(view, tracks={number: view.tracks[number] for number in numbers[present].tolist()})

@@ -19,7 +19,6 @@ FRAME_OFFSETS_S = np.linspace(-0.28, 0.28, 8)
 BODY_POINTS = [0, *range(5, 15)]  # The table often hides the ankles.
 ARM_POINTS = [7, 8, 9, 10]
 SHOULDERS = [5, 6]
-TORSO_M = 0.5
 
 
 @dataclass(frozen=True)

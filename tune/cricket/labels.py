@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from shotbook.pipeline.cricket import TYPES
-from shotbook.pipeline.inputs import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from shotbook.pipeline.inputs import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_picture
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.video import Video
 from shotbook.tune.labels.classes import class_name, find_classed
@@ -35,7 +35,7 @@ class Shot:
 
     @property
     def still(self) -> bool:
-        return Path(self.video.file.name).suffix.lower() in PICTURE_SUFFIXES
+        return is_picture(self.video.file)
 
 
 def find_shots(roots: list[Path]) -> list[Shot]:

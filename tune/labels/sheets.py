@@ -59,7 +59,6 @@ def _key(header: str) -> str:
 def refuse_rows(path: Path, column: pd.Series, wrong: pd.Series, cause: str) -> None:
     """Name the first of a sheet's lines that is wrong."""
     if wrong.any():
-        line = wrong.index[place := wrong.argmax()]
-        value = column.iloc[place] if len(column) == len(wrong) else column[line]
+        line, value = wrong.index[place := wrong.argmax()], column.iloc[place]
         shown = "empty" if pd.isna(value) or value == "" else repr(value) if isinstance(value, str) else f"{value:g}"
         raise ShotbookError(f"{path}, line {line}: {column.name} is {shown}, {cause}")

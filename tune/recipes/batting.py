@@ -19,7 +19,7 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.cricket import TYPES
 from shotbook.pipeline.cricket.people import greyed, pose_features
 from shotbook.pipeline.cricket.perceive import Judge
-from shotbook.pipeline.inputs import PICTURE_SUFFIXES
+from shotbook.pipeline.inputs import is_picture
 from shotbook.pipeline.pictures import PADDING, warp
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.takes import evenly
@@ -62,7 +62,7 @@ class BattingRecipe(ClipRecipe):
         # A folder with strokes in it may have unlabelled batters too, so only the others give bystanders.
         ours = [Path(shot.video.file.address) for shot in shots]
         roots = [root for root in sources.roots if not any(path.is_relative_to(root) for path in ours)]
-        sets = [[path for path in walk([root]) if path.suffix.lower() in PICTURE_SUFFIXES] for root in roots]
+        sets = [[path for path in walk([root]) if is_picture(path)] for root in roots]
         others = [paths[index] for paths in sets for index in evenly(len(paths), MOST_BYSTANDERS)]
         return [*shots, *(Picture(path, group_of_file(path), np.zeros((0, 5))) for path in others)]
 
@@ -70,8 +70,8 @@ class BattingRecipe(ClipRecipe):
         cutter, self.types, self.hashes, weights, parts = Cutter(sources), [], [], [], []
         for item in track(items, "Finding people", console=Console(stderr=True)):
             parts.append(patches := cutter(item))
+            self.hashes += [zlib.crc32(patches["points_px"].tobytes())] * len(patches)
             for playing in patches["playing"]:
-                self.hashes.append(zlib.crc32(patches["points_px"].tobytes()))
                 if isinstance(item, Shot) and playing:
                     self.types.append(item.types)
                     weights.append((1 if item.still else CLIP_WEIGHT) / patches["playing"].sum())

@@ -11,7 +11,7 @@ import torch
 
 from shotbook.models.layers import BACKBONE, from_rgb
 from shotbook.models.table import STRIDE
-from shotbook.pipeline.inputs import PICTURE_SUFFIXES
+from shotbook.pipeline.inputs import is_picture
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.table_tennis import table
 from shotbook.tune.labels.groups import group_of_file
@@ -48,7 +48,7 @@ class TableRecipe(Recipe):
 
     @staticmethod
     def find(sources: Sources) -> list[Scene]:
-        pictures = (path for path in walk(sources.roots) if path.suffix.lower() in PICTURE_SUFFIXES)
+        pictures = (path for path in walk(sources.roots) if is_picture(path))
         return [Scene(path, group_of_file(path)) for path in pictures]
 
     def __init__(self, items: list[Scene], sources: Sources) -> None:

@@ -117,7 +117,9 @@ def _whole_points(path: Path) -> list[Point]:
                 cells := re.split(r"[\s,;]+", row["bounce_frames"]), [line] * len(cells), name="bounce_frames"
             )
             frames = pd.to_numeric(cells, errors="coerce")
-            refuse_rows(path, sheet["bounce_frames"], pd.Series(frames.isna().any(), [line]), "not frames' numbers")
+            refuse_rows(
+                path, sheet["bounce_frames"][[line]], pd.Series(frames.isna().any(), [line]), "not frames' numbers"
+            )
             require_frames(path, frames, video)
             bounce_frames = np.sort(frames.to_numpy(int))
         if strokes_path and (rows := strokes.get(row["file"])) is not None:

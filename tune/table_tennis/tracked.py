@@ -12,7 +12,6 @@ from shotbook.models.weights import choose_weights
 from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.table_tennis import table
-from shotbook.pipeline.table_tennis.flight import Flight
 from shotbook.pipeline.table_tennis.naming import swing_frames
 from shotbook.pipeline.table_tennis.plays import played_rallies
 from shotbook.pipeline.table_tennis.rallies import RallyFinder
@@ -87,7 +86,7 @@ def named_swings(points: list[Point], sources: Sources) -> Iterator[NamedSwing]:
     refuse_leak(weights := choose_weights(("bounces",), sources.weights)["bounces"], sources.hold_out)
     finder = RallyFinder(weights, Device(best_device().name, torch.float32))
     for tracked in track_points(points, sources):
-        rallies, labels = played_rallies(tracked.view, finder(Flight.of(tracked.view))), tracked.point.strokes
+        rallies, labels = played_rallies(tracked.view, finder), tracked.point.strokes
         assert labels is not None
         found = [each for rally in rallies for each in zip(rally.times_s, rally.strokes, rally.swings)]
         times_s, sides = np.reshape([(time_s, stroke.side) for time_s, stroke, _ in found], (-1, 2)).T
