@@ -1,6 +1,6 @@
 """The clip encoder that every sport's classifier shares. A setting names its backbones, joined by `+`.
 
-`pose` reads tracks. `convlstm`, `x3d` and the name of any timm image model read frames.
+`pose` reads tracks. `plain`, `convlstm`, `x3d` and the name of any timm image model read frames.
 """
 
 import warnings
@@ -17,7 +17,7 @@ from shotbook import ShotbookError
 from shotbook.models.adapted import Adapted
 from shotbook.models.hits import Dilated
 from shotbook.models.hub import adapted_backbones
-from shotbook.models.layers import Calibrated, from_rgb
+from shotbook.models.layers import Calibrated, conv, from_rgb
 
 POSE = "pose"
 DILATIONS = (1, 2, 4, 1)
@@ -31,8 +31,10 @@ def reads_frames(backbone: str) -> bool:
 
 def check_backbone(backbone: str) -> None:
     for name in backbone.split("+"):
-        if name not in (POSE, "convlstm", "x3d") and not timm.is_model(name):
-            raise ShotbookError(f"no backbone is called {name!r}; there are pose, convlstm, x3d and timm's models")
+        if name not in (POSE, *OWN_LOOKERS) and not timm.is_model(name):
+            raise ShotbookError(
+                f"no backbone is called {name!r}; there are pose, plain, convlstm, x3d and timm's models"
+            )
 
 
 def x3d_trunk(**sizes: float) -> tuple[nn.Sequential, int]:
@@ -100,10 +102,33 @@ class ConvLSTM(nn.Module):
         return torch.stack(frames, 1).flatten(2)
 
 
+class Plain(nn.Module):
+    """A small network for each frame, which learns from nothing in minutes."""
+
+    channels = 192
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = nn.Sequential(
+            conv(3, 16, stride=2), conv(16, 32, stride=2), conv(32, 32), conv(32, 64, stride=2), conv(64, 64),
+            conv(64, self.channels // 2, stride=2),
+        )  # fmt: skip
+
+    def load_pretrained(self, kinetics: str) -> None:
+        """It has no pretrained weights."""
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        cells = self.trunk(clips.flatten(0, 1))
+        return torch.cat([cells.mean((2, 3)), cells.amax((2, 3)) / 2], 1).unflatten(0, clips.shape[:2])
+
+
+OWN_LOOKERS = {"plain": Plain, "convlstm": ConvLSTM, "x3d": X3D}
+
+
 def _looker(name: str, frame_px: tuple[int, int]) -> Any:
     if adapted_backbones(name):
         return Adapted(name, frame_px)
-    return ConvLSTM() if name == "convlstm" else X3D() if name == "x3d" else Framewise(name)
+    return OWN_LOOKERS[name]() if name in OWN_LOOKERS else Framewise(name)
 
 
 class ClipClassifier(Calibrated):

@@ -20,6 +20,8 @@ MODELS = (
     *("shuttle", "detector", "pose", "hits", "strokes", "sequence", "swing", "feet", "lines"),
     *("table", "ball", "bounces", "technique", "ttstroke"),
     "batting",
+    *("phases", "judge", "routine"),
+    *("footballers", "pitch", "numbers"),
 )
 FORMAT_VERSION = 1
 

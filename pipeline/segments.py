@@ -12,12 +12,13 @@ import numpy as np
 
 from shotbook.pipeline.containers import Unreadable, VideoError
 from shotbook.pipeline.places import Place
-from shotbook.pipeline.sports import Seen, Timeline
-from shotbook.pipeline.takes import Take, split_takes
+from shotbook.pipeline.sports import Perceiver, Seen, Timeline, Watcher
+from shotbook.pipeline.takes import split_takes
 from shotbook.pipeline.video import MAX_LATE_START_S, Frame, Video, read_frames
 
 SEGMENT_S = 12.0
 OVERLAP_S = 0.4  # Context for the networks and trackers, dropped afterwards.
+ALIVE_EVERY_S = 4
 MAX_PAUSE_S = 1.0  # Between two frames. A demuxer passes over what it cannot parse, and says nothing.
 
 
@@ -57,17 +58,22 @@ def cut_segments(video: Video, segment_s: float = SEGMENT_S) -> list[Segment]:
     return [Segment(index, *span) for index, span in enumerate(pairwise(edges_s))]
 
 
-def perceive_segment(video: Video, segment: Segment, perceiver: Callable[[Take], Seen]) -> SegmentResult:
+def perceive_segment(
+    video: Video, segment: Segment, perceiver: Perceiver, alive: Callable[[], None] = lambda: None
+) -> SegmentResult:
+    """`alive` is called for every few seconds of video."""
     times_s: list[float] = []
     damage: dict[int, str] = {}
 
     def core(at_s: Any) -> Any:
         return (at_s >= segment.start_s) & (at_s < segment.end_s)
 
-    def frames() -> Iterator[Frame]:
+    def frames(size_px: tuple[int, int] | None = None) -> Iterator[Frame]:
         latest_s = 0.0
         try:
-            for frame in read_frames(video, max(0, segment.start_s - OVERLAP_S), segment.end_s + OVERLAP_S):
+            for frame in read_frames(video, max(0, segment.start_s - OVERLAP_S), segment.end_s + OVERLAP_S, size_px):
+                if frame.time_s // ALIVE_EVERY_S != latest_s // ALIVE_EVERY_S:
+                    alive()
                 if core(latest_s := frame.time_s):
                     damage.update({len(times_s): frame.after_damage} if frame.after_damage else {})
                     times_s.append(frame.time_s)
@@ -78,8 +84,11 @@ def perceive_segment(video: Video, segment: Segment, perceiver: Callable[[Take],
             if latest_s < segment.end_s:
                 damage[len(times_s)] = str(error)
 
-    corners_px = None if video.corners_px is None else np.reshape(video.corners_px, (4, 2)) / video.to_source
-    seen = _concatenate([perceiver(replace(take, corners_px=corners_px)) for take in split_takes(frames())])
+    if isinstance(perceiver, Watcher):
+        seen = perceiver.watch(video, frames(perceiver.size_px(video)))
+    else:
+        corners_px = None if video.corners_px is None else np.reshape(video.corners_px, (4, 2)) / video.to_source
+        seen = _concatenate([perceiver(replace(take, corners_px=corners_px)) for take in split_takes(frames())])
     return SegmentResult(np.array(times_s), {name: rows[core(rows["time_s"])] for name, rows in seen.items()}, damage)
 
 
@@ -110,7 +119,7 @@ def join_segments(video: Video, results: Sequence[SegmentResult]) -> tuple[Timel
 
 
 def perceive_video(
-    video: Video, perceiver: Callable[[Take], Seen], segment_s: float = SEGMENT_S
+    video: Video, perceiver: Perceiver, segment_s: float = SEGMENT_S
 ) -> tuple[Timeline, Seen, list[str]]:
     """What the graph does for one video, in this process."""
     segments = cut_segments(video, segment_s)

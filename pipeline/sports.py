@@ -4,7 +4,8 @@ A sport is a package with `PERCEPTION`, `MODELS`, `HEADS`, `perceive.Perceiver` 
 are built on a worker from the weights, so the driver never imports torch.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -15,17 +16,33 @@ import numpy as np
 from shotbook import ShotbookError
 from shotbook.models.weights import Weights
 from shotbook.pipeline.takes import Take
-from shotbook.pipeline.video import Video
+from shotbook.pipeline.video import Frame, Video
 
 SPORTS = {
     "badminton": "shotbook.pipeline.badminton",
     "table-tennis": "shotbook.pipeline.table_tennis",
     "cricket": "shotbook.pipeline.cricket",
+    "diving": "shotbook.pipeline.diving",
+    "football": "shotbook.pipeline.football",
 }
 
 # What perception saw: structured arrays with a `time_s` field, by which they are trimmed and joined.
 Seen = dict[str, np.ndarray]
 Columns = dict[str, Any]
+
+
+class Watcher(ABC):
+    """A perceiver for a camera that moves, and so has no takes. It gets a segment's frames as they are decoded."""
+
+    @abstractmethod
+    def size_px(self, video: Video) -> tuple[int, int]:
+        """Of the frames that it wants. Even numbers."""
+
+    @abstractmethod
+    def watch(self, video: Video, frames: Iterable[Frame]) -> Seen: ...
+
+
+Perceiver = Callable[[Take], Seen] | Watcher
 
 
 @dataclass(frozen=True)
@@ -83,7 +100,7 @@ class Sport:
     def perception_models(self) -> tuple[str, ...]:
         return import_module(SPORTS[self.name]).PERCEPTION
 
-    def perceiver(self, weights: Mapping[str, Weights]) -> Callable[[Take], Seen]:
+    def perceiver(self, weights: Mapping[str, Weights]) -> Perceiver:
         return import_module(f"{SPORTS[self.name]}.perceive").Perceiver(weights)
 
     def heads(self, weights: Mapping[str, Weights]) -> Callable[[Video, Timeline, Seen], Findings]:

@@ -19,10 +19,10 @@ from shotbook.pipeline.containers import Unreadable, VideoError
 from shotbook.pipeline.identity import has_changed, remembered_fingerprint
 from shotbook.pipeline.places import Entry, Place, cause_of
 from shotbook.pipeline.segments import Segment, SegmentResult, cut_segments, join_segments, perceive_segment
-from shotbook.pipeline.sports import Findings, Seen, Sport
+from shotbook.pipeline.sports import Findings, Sport
 from shotbook.pipeline.store import Record, stage_tables
 from shotbook.pipeline.tables import build_table, record_table
-from shotbook.pipeline.takes import MAX_TAKE_S, Take
+from shotbook.pipeline.takes import MAX_TAKE_S
 from shotbook.pipeline.video import PastLimit, Video, probe
 from shotbook.pipeline.workspace import Workspace
 
@@ -135,13 +135,8 @@ class Perception(Stage):
         take_pixels = video.width_px * video.height_px * min(video.header_fps, 240) * MAX_TAKE_S
         deadline_s = DEADLINE_S + take_pixels / SLOWEST_PIXELS_PER_S
         with attempt(self.workspace.tallies(video.file), str(segment.index), deadline_s) as alive:
-
-            def perceiver(take: Take) -> Seen:
-                alive()
-                return self.perceiver(take)
-
             try:
-                return perceive_segment(video, segment, perceiver)
+                return perceive_segment(video, segment, self.perceiver, alive)
             except Exception as error:  # Whatever one file does to the analysis, the others go on.
                 raise _as_video_error(error) from error
 

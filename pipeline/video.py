@@ -151,9 +151,11 @@ def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
     return round(math.atan2(-b, -a if mirrored else a) / (math.pi / 2)) % 4, mirrored
 
 
-def read_frames(video: Video, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Frame]:
+def read_frames(
+    video: Video, start_s: float = 0.0, end_s: float = math.inf, size_px: tuple[int, int] | None = None
+) -> Iterator[Frame]:
     """The sound frames with start_s <= time < end_s, in display order. Raises VideoError if damage ends the file."""
-    width, height = video.working_size_px[:: -1 if video.quarter_turns % 2 else 1]
+    width, height = (size_px or video.working_size_px)[:: -1 if video.quarter_turns % 2 else 1]
     scaler = VideoReformatter()
     with _packets_from(video, start_s if video.duration_s else 0) as (stream, packets):
         for time_s, frame, damage in progressive(stream.decode(packets, end_s, restamp=not video.duration_s)):

@@ -58,6 +58,7 @@ class Loop:
         state = trial.load_state(self.device.name)
         if not (plan.start or state):
             self.recipe.initialise(self.network)
+        self.recipe.inform(self.network)
         self.device.hold(self.network).train()
         self.recipe.frozen(self.network).eval().requires_grad_(False)
         # Not sooner, as importing Ultralytics changes it.

@@ -12,7 +12,7 @@ from shotbook.models.skeleton import KEYPOINTS, box_around
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.video import probe, read_frames
 from shotbook.tune.labels.coco import find_coco
-from shotbook.tune.labels.pictures import Picture, corners_px, read_picture
+from shotbook.tune.labels.pictures import Kinds, Picture, corners_px, read_picture
 from shotbook.tune.labels.sheets import read_sheet
 from shotbook.tune.labels.yolo import find_yolo
 
@@ -27,7 +27,7 @@ def find_pictures(roots: list[Path], cache: Path) -> list[Picture]:
         if path.name == "joints.csv":
             pictures.extend(_leeds(path))
         elif path.name == "boxes.csv":
-            pictures.extend(_corner_boxes(path))
+            pictures.extend(corner_boxes(path))
         elif path.name.endswith("_boxes.csv"):
             pictures.extend(_centre_boxes(path, cache))
     for picture in pictures:
@@ -47,10 +47,10 @@ def _leeds(path: Path) -> Iterator[Picture]:
         yield Picture(path.parent / "images" / name, path.parent.name, boxes, [(box, points)], False)
 
 
-def _corner_boxes(path: Path) -> Iterator[Picture]:
+def corner_boxes(path: Path, kind_of: Kinds = lambda _: PERSON) -> Iterator[Picture]:
     corners = ["x1", "y1", "x2", "y2"]
-    for name, rows in read_sheet(path, text=["file"], numbers=corners).groupby("file"):
-        boxes = np.c_[rows[corners].to_numpy(float), np.full(len(rows), PERSON)]
+    for name, rows in read_sheet(path, text=["file", "label"], numbers=corners, optional=["label"]).groupby("file"):
+        boxes = np.c_[rows[corners].to_numpy(float), [kind_of(label) or PERSON for label in rows["label"]]]
         yield Picture(path.parent / "images" / name, path.parent.name, boxes)
 
 

@@ -1,5 +1,6 @@
 """A labelled picture of people, whichever layout it came in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from shotbook import ShotbookError
 from shotbook.models.detector import PERSON, RACKET
 
 PEOPLE = ("person", "people", "player", "athlete", "goalkeeper", "referee", "umpire", "judge")
+
+Kinds = Callable[[object], int | None]  # A network's class for a set's own name. Class 0 is a person.
 
 
 @dataclass

@@ -12,7 +12,7 @@ from shotbook.models.detector import PERSON
 from shotbook.models.skeleton import COCO_POINTS, KEYPOINTS
 from shotbook.pipeline.inputs import PICTURE_SUFFIXES
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.pictures import Picture, corners_px, kind_of, read_picture
+from shotbook.tune.labels.pictures import Kinds, Picture, corners_px, kind_of, read_picture
 from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet
 
 FOOTBALL_CLASSES = ("ball", "goalkeeper", "player", "referee")
@@ -23,7 +23,7 @@ POINT_SHAPES = {5: (0, 2)} | {
 SLACK = 0.05  # Labelling tools let a box reach a little outside the picture.
 
 
-def find_yolo(files: list[Path]) -> Iterator[Picture]:
+def find_yolo(files: list[Path], kind_of: Kinds = kind_of) -> Iterator[Picture]:
     present, sets = set(files), dict[Path, tuple[dict[int, str] | None, dict[str, str]]]()
     for path in files:
         if path.suffix.lower() in PICTURE_SUFFIXES and "images" in path.parts:
@@ -32,7 +32,7 @@ def find_yolo(files: list[Path]) -> Iterator[Picture]:
             if (labels := Path(root, "labels", *path.parts[at + 1 :]).with_suffix(".txt")) in present:
                 names, groups = sets[root] = sets.get(root) or _football(root) or (_class_names(root), {})
                 if names is None or PERSON in map(kind_of, names.values()):
-                    yield _picture(path, labels, names, groups.get(path.stem) or group_of_file(path))
+                    yield _picture(path, labels, names, groups.get(path.stem) or group_of_file(path), kind_of)
 
 
 def _football(root: Path) -> tuple[dict[int, str], dict[str, str]] | None:
@@ -61,7 +61,7 @@ def _class_names(root: Path) -> dict[int, str] | None:
     return None
 
 
-def _picture(path: Path, labels: Path, names: dict[int, str] | None, group: str) -> Picture:
+def _picture(path: Path, labels: Path, names: dict[int, str] | None, group: str, kind_of: Kinds) -> Picture:
     size_px, boxes, poses = read_picture(path).shape[1::-1], [np.empty((0, 5))], []
     try:
         lines = labels.read_text("utf-8-sig").splitlines()

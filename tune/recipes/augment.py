@@ -9,9 +9,9 @@ def rotation(angle_rad: float) -> np.ndarray:
     return np.array([[cos, -sin], [sin, cos]])
 
 
-def recolour(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def recolour(rgb: np.ndarray, rng: np.random.Generator, hue_share: float = 0.3) -> np.ndarray:
     """Change hue, saturation, contrast and brightness, and sometimes sharpness."""
-    hues = np.eye(3)[rng.permutation(3)] if rng.random() < 0.3 else np.eye(3)
+    hues = np.eye(3)[rng.permutation(3)] if rng.random() < hue_share else np.eye(3)
     saturation = 0 if rng.random() < 0.05 else rng.uniform(0.6, 1.3)
     mixing = (saturation * hues + (1 - saturation) / 3) * rng.uniform(0.65, 1.3) * rng.uniform(0.92, 1.08, (3, 1))
     rgb = cv2.transform(rgb, np.c_[mixing, np.full(3, rng.uniform(-20, 20))])

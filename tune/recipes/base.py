@@ -80,6 +80,9 @@ class Recipe(ABC):
     def initialise(self, network: Any) -> None:  # noqa: B027
         """Set the starting weights of a network that is trained from scratch."""
 
+    def inform(self, network: Any) -> None:  # noqa: B027
+        """Store in a network, however it starts, what it takes from the labels with no training."""
+
     def frozen(self, network: Any) -> nn.Module:
         """The layers that stay as they are. A pretrained backbone's first ones are the dearest to train."""
         return nn.Identity()

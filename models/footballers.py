@@ -1,0 +1,61 @@
+"""Finds the people of a football match, and the ball, as the peaks of a heatmap with a cell for every four pixels.
+
+The general detector's cells are too coarse for a ball of four pixels, or for a wall of players. The backbone is the
+first block of each of a ResNet-18's first three stages.
+"""
+
+import timm
+import torch
+from torch import nn
+from torchvision.ops import nms
+
+from shotbook.models.layers import BACKBONE, conv, doubled
+
+STRIDE_PX = 4
+SIZE_STEP = 16
+HEATS, EDGES, ROLES = slice(0, 2), slice(2, 6), slice(6, 9)  # Of the outputs. The heats are a person's and the ball's.
+EDGE_UNIT_PX = 16
+MOST_PEAKS = 64
+SAME_BOX_IOU = 0.65
+
+
+def backbone(pretrained: bool) -> nn.ModuleList:
+    whole = timm.create_model(BACKBONE, pretrained=pretrained).get_submodule
+    stages = (("conv1", "bn1", "act1", "maxpool", "layer1.0"), ("layer2.0",), ("layer3.0",))
+    return nn.ModuleList(nn.Sequential(*map(whole, names)) for names in stages)
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.stages = backbone(pretrained=False)
+        self.laterals = nn.ModuleList([conv(64, 32, 1), conv(128, 64, 1), conv(256, 64, 1)])
+        self.context = nn.Sequential(conv(64, 64, stride=2), conv(64, 64), conv(64, 64))
+        self.coarse, self.middle = conv(64, 64), nn.Sequential(conv(64, 64), conv(64, 32, 1))
+        self.fine, self.head = conv(32, 32), nn.Conv2d(32, ROLES.stop, 1)
+        with torch.no_grad():
+            self.get_parameter("head.bias")[HEATS] = -4.0
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        levels = []
+        for stage, lateral in zip(self.stages, self.laterals):
+            levels.append(lateral(pictures := stage(pictures)))
+        fine, middle, coarse = levels
+        coarse = self.coarse(coarse + nn.functional.interpolate(self.context(coarse), coarse.shape[2:]))
+        return self.head(self.fine(fine + doubled(self.middle(middle + doubled(coarse))))).float()
+
+
+def boxes_at(cells: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
+    """From rows of a cell's x and y, and of its `EDGES`."""
+    centres_px, reaches_px = (cells + 0.5) * STRIDE_PX, edges.clamp(max=5).exp() * EDGE_UNIT_PX - STRIDE_PX
+    return torch.cat([centres_px - reaches_px[:, :2], centres_px + reaches_px[:, 2:]], 1)
+
+
+def detections(output: torch.Tensor, kind: int, min_score: float) -> torch.Tensor:
+    """One picture's people (0) or balls (1), surest first: left, top, right, bottom, score and each role's chance."""
+    heat = output[kind].sigmoid()
+    y, x = ((heat > min_score) & (heat == nn.functional.max_pool2d(heat[None], 3, 1, 1)[0])).nonzero().T
+    cells = output[:, y, x].T
+    boxes_px = boxes_at(torch.stack([x, y], 1), cells[:, EDGES])
+    rows = torch.column_stack([boxes_px, heat[y, x], cells[:, ROLES].softmax(1)])
+    return rows[nms(boxes_px, heat[y, x], SAME_BOX_IOU)[:MOST_PEAKS]]

@@ -1,0 +1,1 @@
+SURE_SCORE = 0.35

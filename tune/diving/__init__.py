@@ -1,0 +1,1 @@
+"""Diving's labels and scores."""

@@ -1,0 +1,1 @@
+"""Football's labels, drawn examples and scores."""
