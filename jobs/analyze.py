@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rich.console import Console
@@ -43,6 +43,8 @@ class Summary:
     unchanged: int
     rallies: int
     shots: int
+    dives: int
+    people: int  # Rows: one for each person and frame.
     frames: int
     video_s: float
     elapsed_s: float
@@ -60,6 +62,7 @@ def analyze(
     weights: StrPath | Iterable[StrPath] = (),
     heads: Sequence[str] | None = None,
     corners: str | Sequence[float] | Sequence[Sequence[float]] | None = None,
+    announced: StrPath | None = None,
     segment_seconds: float = SEGMENT_S,
     cpus: int | None = None,
     gpus: int | None = None,
@@ -72,6 +75,7 @@ def analyze(
     exception; ShotbookError means that the run could not start or could not write.
 
     `heads` names the optional heads to run. `corners` are those of the court in every input, which later runs remember.
+    `announced` are the dives, as numbers or in a sheet, and are remembered too.
     `wait_minutes` is how long a cluster may leave the run without a worker.
     """
     started_s = time.monotonic()
@@ -81,6 +85,7 @@ def analyze(
     roots = as_places(inputs)
     if not (files := find_media(roots, as_place(out))):
         raise ShotbookError(f"{', '.join(map(str, roots))}: no videos or pictures found")
+    method = replace(method, given=chosen_sport.given({"announced": announced}, [entry.file for entry in files]))
     for chosen in chosen_weights.values():  # Here, so that a failure is told once, and the workers find them cached.
         for name in adapted_backbones(chosen.settings.get("backbone", "")):
             hub_weights(name)
@@ -126,11 +131,10 @@ def _summarise(store: Store, outcome: Outcome, started_s: float) -> Summary:
         store.root.address,
         [FileOutcome(source_of(record).address, record["status"], record["message"]) for record in records],
         len(outcome.unchanged),
-        store.dataset("rallies", records).count_rows(),
-        store.dataset("shots", records).count_rows(),
-        sum(record.get("frames", 0) for record in outcome.analysed),
-        sum(record.get("duration_s", 0) for record in outcome.analysed),
-        time.monotonic() - started_s,
+        **{table: store.dataset(table, records).count_rows() for table in ("rallies", "shots", "dives", "people")},
+        frames=sum(record.get("frames", 0) for record in outcome.analysed),
+        video_s=sum(record.get("duration_s", 0) for record in outcome.analysed),
+        elapsed_s=time.monotonic() - started_s,
     )
 
 

@@ -45,7 +45,10 @@ def _parser() -> argparse.ArgumentParser:
         "metavar": "PATH",
         "help": "weights files, folders of them, or models:/ URIs, in place of the shipped ones",
     }
-    heads = many | {"metavar": "NAME", "help": "optional heads: sequence, swing, feet, lines, ttstroke, or none"}
+    heads = many | {
+        "metavar": "NAME",
+        "help": "optional heads: sequence, swing, feet, lines, ttstroke, routine, or none",
+    }
     cpus: dict[str, Any] = {
         "type": int,
         "metavar": "N",
@@ -58,13 +61,16 @@ def _parser() -> argparse.ArgumentParser:
     add = command(_analyze, "Turn videos into tables of rallies, shots, players and ball positions.")
     add("inputs", nargs="+", metavar="INPUT", help="videos, pictures, or folders of them, on a disk or as s3:// URIs")
     add("--out", **out)
-    add("--sport", help="badminton (the default), table-tennis or cricket")
+    add("--sport", help="badminton (the default), table-tennis, cricket, diving or football")
     add("--weights", **weights)
     add("--heads", **heads)
     add(
         "--corners",
         metavar='"X,Y X,Y X,Y X,Y"',
         help="the court's or table's far left, far right, near left and near right corners, if not found; or auto",
+    )
+    add(
+        "--announced", metavar="DIVES", help='diving: the dives in order, as "407C 5253B:3.2"; a sheet of them; or none'
     )
     add("--segment-seconds", type=float, metavar="N", help="the length of one piece of work (default: 12)")
     add("--cpus", **cpus)

@@ -71,7 +71,12 @@ def print_summary(summary: "Summary") -> None:
     statuses = Counter(file.status for file in summary.files)
     counts = ", ".join(f"{statuses[status]} {status}" for status in ("done", "partial", "failed") if statuses[status])
     print(f"Files: {len(summary.files)} ({counts}), of which {summary.unchanged} unchanged since an earlier run")
-    print(f"Rallies: {summary.rallies}, shots: {summary.shots}")
+    if summary.dives:
+        print(f"Dives: {summary.dives}")
+    elif summary.people and not summary.shots:
+        print(f"Rows of people: {summary.people}")
+    else:
+        print(f"Rallies: {summary.rallies}, shots: {summary.shots}")
     if summary.frames:
         fps, pace = summary.frames / summary.elapsed_s, summary.video_s / summary.elapsed_s
         print(f"Speed: {summary.frames} frames in {summary.elapsed_s:.0f} s, {fps:.0f} fps, {pace:.1f}x real time")

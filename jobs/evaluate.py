@@ -11,13 +11,21 @@ from shotbook.pipeline.inputs import StrPath, as_paths
 from shotbook.pipeline.places import LocalPlace, cause_of
 from shotbook.pipeline.sports import SPORTS, Sport
 from shotbook.tune.cricket.scores import CricketScorer
+from shotbook.tune.diving.scores import DivingScorer
+from shotbook.tune.football.scores import FootballScorer
 from shotbook.tune.labels.groups import in_groups
 from shotbook.tune.registry import given_weights
 from shotbook.tune.scores import BadmintonScorer
 from shotbook.tune.table_tennis.scores import TableTennisScorer
 
-SCORERS = {"badminton": BadmintonScorer, "table-tennis": TableTennisScorer, "cricket": CricketScorer}
-SCORED_ALONE = ("shuttle", "detector", "pose", "ttstroke")
+SCORERS = {
+    "badminton": BadmintonScorer,
+    "table-tennis": TableTennisScorer,
+    "cricket": CricketScorer,
+    "diving": DivingScorer,
+    "football": FootballScorer,
+}
+SCORED_ALONE = ("shuttle", "detector", "pose", "ttstroke", "routine", "footballers", "pitch", "numbers")
 
 
 def evaluate(

@@ -15,7 +15,7 @@ from shotbook.pipeline.ledger import Ledger
 from shotbook.pipeline.places import Entry, Lock, Place
 from shotbook.pipeline.pools import Request
 from shotbook.pipeline.segments import SEGMENT_S
-from shotbook.pipeline.sports import Sport
+from shotbook.pipeline.sports import Given, Sport
 from shotbook.pipeline.stages import Probed, VideoJob
 from shotbook.pipeline.store import Record, Store, stage_tables
 from shotbook.pipeline.tables import record_table
@@ -39,6 +39,7 @@ class Method:
     weights: Mapping[str, Weights]
     segment_s: float = SEGMENT_S
     corners_px: list[float] | None = None  # With None each video keeps any that it has; with [] it has none.
+    given: Given = field(default_factory=dict)  # A video that is not named here keeps what it was given before.
 
     def __post_init__(self) -> None:
         if not SEGMENT_LIMITS_S[0] <= self.segment_s <= SEGMENT_LIMITS_S[1]:
@@ -60,8 +61,14 @@ class Method:
         }
         return {"weights_from": json.dumps(given)}
 
-    def corners_for(self, earlier: Record | None) -> list[float] | None:
-        return (earlier["corners_px"] if earlier else None) if self.corners_px is None else self.corners_px or None
+    def told(self, file: Place, earlier: Record | None) -> Record:
+        """What the user has said of one file, now or in an earlier run."""
+        told = {name: (earlier or {}).get(name) for name in ("corners_px", "given")}
+        if self.corners_px is not None:
+            told["corners_px"] = self.corners_px or None
+        if (lines := self.given.get(file.uri)) is not None:
+            told["given"] = json.dumps(lines) if lines else None
+        return told
 
 
 @dataclass
@@ -83,7 +90,7 @@ class ArchiveRun:
             record = self.ledger.by_source.get(entry.file.uri)
             if not (record and entry.stamp and entry.stamp == record["stamp"]):
                 waiting.append(Probed(entry))
-            elif self._finished(record):
+            elif self._finished(entry.file, record):
                 self.outcome.unchanged.append(record)
             else:
                 waiting.append(Probed(entry, record["fingerprint"]))
@@ -110,23 +117,22 @@ class ArchiveRun:
                 on_progress(done_s, total_s)
         workspace.end()
 
-    def _finished(self, record: Record) -> bool:
+    def _finished(self, file: Place, record: Record) -> bool:
         done = record["status"] == "done" and record["video"] in self.ledger.committed
-        same_corners = self.method.corners_for(record) == record["corners_px"]
-        return done and same_corners and self.columns.items() <= record.items()
+        return done and (self.columns | self.method.told(file, record)).items() <= record.items()
 
     def _plan(self, probed: Probed, earlier: Record | None, workspace: Workspace) -> VideoJob | None:
         entry = probed.entry
         video = earlier["video"] if earlier else new_video_id(entry.file, probed.fingerprint, self.ledger.taken_keys)
         place = {"source": entry.file.uri, "size_bytes": entry.size_bytes, "stamp": entry.stamp}
         same = earlier if earlier and earlier["fingerprint"] == probed.fingerprint else None
-        if same and self._finished(same):
+        if same and self._finished(entry.file, same):
             self.lock.confirm()
             self.store.rewrite_record(same | place)
             self.outcome.unchanged.append(same | place)
             return None
-        corners_px = self.method.corners_for(same)
-        record = {"video": video, "fingerprint": probed.fingerprint, "corners_px": corners_px, **place, **self.columns}
+        told = self.method.told(entry.file, same)
+        record = {"video": video, "fingerprint": probed.fingerprint, **told, **place, **self.columns}
         record |= self.method.origins()
         if probed.video is None:
             record |= {"status": "failed", "message": probed.problem}
@@ -134,8 +140,9 @@ class ArchiveRun:
             self._commit(record, workspace)
             return None
         record |= {"width_px": probed.video.width_px, "height_px": probed.video.height_px}
-        method_key = short_hash(probed.fingerprint, self.columns, corners_px)
-        return VideoJob(record, replace(probed.video, corners_px=corners_px), self.method.segment_s, method_key)
+        method_key = short_hash(probed.fingerprint, self.columns, told["corners_px"])
+        informed = replace(probed.video, corners_px=told["corners_px"], given=json.loads(told["given"] or "[]"))
+        return VideoJob(record, informed, self.method.segment_s, method_key)
 
     def _commit(self, record: Record, workspace: Workspace) -> None:
         earlier, staged = self.ledger.committed.get(record["video"]), workspace.staged(record["video"])

@@ -7,6 +7,8 @@ import numpy as np
 
 from shotbook.pipeline.sports import Columns, Timeline
 
+EDGES = ["left_px", "top_px", "right_px", "bottom_px"]
+
 
 def span_columns(spans_s: np.ndarray, timeline: Timeline) -> Columns:
     first, last = map(timeline.columns, spans_s.T)
@@ -18,9 +20,12 @@ def span_columns(spans_s: np.ndarray, timeline: Timeline) -> Columns:
     }
 
 
+def box_columns(boxes_px: np.ndarray, to_source: np.ndarray) -> Columns:
+    return dict(zip(EDGES, (boxes_px * np.tile(to_source, 2)).T))
+
+
 def body_columns(boxes_px: np.ndarray, points: np.ndarray, to_source: np.ndarray) -> Columns:
-    edges = dict(zip(("left_px", "top_px", "right_px", "bottom_px"), (boxes_px * np.tile(to_source, 2)).T))
-    return edges | {"role": "player", "keypoints": points * [*to_source, 1]}
+    return box_columns(boxes_px, to_source) | {"role": "player", "keypoints": points * [*to_source, 1]}
 
 
 def class_columns(name: str, chances: np.ndarray, classes: Sequence[Any]) -> Columns:

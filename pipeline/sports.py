@@ -15,6 +15,7 @@ import numpy as np
 
 from shotbook import ShotbookError
 from shotbook.models.weights import Weights
+from shotbook.pipeline.places import Place
 from shotbook.pipeline.takes import Take
 from shotbook.pipeline.video import Frame, Video
 
@@ -29,6 +30,8 @@ SPORTS = {
 # What perception saw: structured arrays with a `time_s` field, by which they are trimmed and joined.
 Seen = dict[str, np.ndarray]
 Columns = dict[str, Any]
+Given = dict[str, list[Columns]]  # The lines of a user's sheet for each file, by its URI.
+FORGET = "none"  # As an option's value: drop what earlier runs were given.
 
 
 class Watcher(ABC):
@@ -93,6 +96,18 @@ class Sport:
         if unknown := set(chosen) - {*package.HEADS, "none"}:
             raise ShotbookError(f"--heads {min(unknown)}: {self.name} takes {', '.join([*package.HEADS, 'none'])}")
         return (*package.MODELS, *(name for name in package.HEADS if name in chosen))
+
+    def given(self, options: Mapping[str, Any], files: Sequence[Place]) -> Given:
+        """Read the one of these options that the sport names as its `GIVEN`."""
+        ours = getattr(import_module(SPORTS[self.name]), "GIVEN", None)
+        for name in (name for name, value in options.items() if value is not None):
+            if name != ours:
+                raise ShotbookError(f"--{name} is not for --sport {self.name}")
+        if ours is None or options[ours] is None:
+            return {}
+        if str(options[ours]).lower() == FORGET:
+            return {file.uri: [] for file in files}
+        return import_module(f"{SPORTS[self.name]}.{ours}").read_given(options[ours], files)
 
     def every_model(self) -> tuple[str, ...]:
         return self.models(list(import_module(SPORTS[self.name]).HEADS))

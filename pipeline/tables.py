@@ -24,7 +24,7 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "frames": _COUNT,
         "duration_s": _REAL,
         **dict.fromkeys(("width_px", "height_px"), _COUNT),
-        **dict.fromkeys(("discipline", "weights", "weights_from", "settings", "version"), _TEXT),
+        **dict.fromkeys(("discipline", "weights", "weights_from", "settings", "given", "version"), _TEXT),
         "corners_px": pa.list_(_REAL),
         "size_bytes": _COUNT,
         "stamp": _TEXT,
@@ -84,10 +84,15 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "net_px": pa.list_(_SHORT_REAL),
     },
     "dives": {
-        **dict.fromkeys(("start_s", "end_s"), _REAL),
-        "code": _TEXT,
-        **dict.fromkeys(("difficulty", "execution", "score"), _REAL),
-        "caption": _TEXT,
+        "dive": _COUNT,
+        **dict.fromkeys(("start_s", "end_s", "take_off_s", "entry_s", "confidence"), _REAL),
+        **dict.fromkeys(("start_frame", "end_frame"), _COUNT),
+        **_classes(_TEXT, "code"),
+        **dict.fromkeys(("announced", "armstand"), _FLAG),
+        **dict.fromkeys(("position", "direction"), _TEXT),
+        **dict.fromkeys(("somersaults", "twists", "difficulty"), _REAL),
+        **{f"{name}{end}": _REAL for name in ("execution", "score") for end in ("", "_low", "_high")},
+        **dict.fromkeys(("caption", "reason"), _TEXT),
     },
 }
 SCHEMAS = {

@@ -5,10 +5,11 @@ Frames come out upright, progressive, in standard range, with square pixels, at 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -47,6 +48,7 @@ class Video:
     has_every_packet: bool = False  # Its index lists them, so a pause in its times is no loss.
     corners_px: list[float] | None = None  # Of its court, in source pixels, where the user gave them.
     mirrored: bool = False  # Left to right, after the turns. A phone's front camera marks its pictures so.
+    given: Sequence[dict[str, Any]] = ()  # What the user said of it, for its sport's heads.
 
     @property
     def working_size_px(self) -> tuple[int, int]:

@@ -14,8 +14,8 @@ from shotbook.models import clips
 from shotbook.models.device import Device
 from shotbook.models.weights import build_network, pack_weights
 from shotbook.pipeline.encode import write_video
+from shotbook.pipeline.sheets import read_sheet
 from shotbook.pipeline.table_tennis.names import TTSTROKE
-from shotbook.tune.labels.sheets import read_sheet
 from shotbook.tune.metrics import covered_iou, span_precision
 from shotbook.tune.optimiser import Optimiser
 from shotbook.tune.recipes.base import Sources

@@ -68,8 +68,14 @@ def time_counts(found: np.ndarray, true: np.ndarray, tolerance: float) -> Counts
     return Counts(time_pairs(found, true, tolerance).shape[1], len(found), len(true))
 
 
+def box_pairs(found_px: np.ndarray, true_px: np.ndarray) -> np.ndarray:
+    """The indices in each of as many matches at an IoU of 0.5 as can be made, and of those the closest."""
+    overlaps = box_iou(found_px, true_px)
+    return _pair_off((overlaps >= 0.5) * (1 + overlaps / 1000))
+
+
 def box_counts(found_px: np.ndarray, true_px: np.ndarray) -> Counts:
-    return Counts(_pair_off(box_iou(found_px, true_px) >= 0.5).shape[1], len(found_px), len(true_px))
+    return Counts(box_pairs(found_px, true_px).shape[1], len(found_px), len(true_px))
 
 
 def calibration_error(right: np.ndarray, confidences: np.ndarray) -> float:

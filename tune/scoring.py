@@ -1,14 +1,19 @@
 """What every sport's scorer shares."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from shotbook import ShotbookError
 from shotbook.models.weights import Weights
+from shotbook.pipeline.segments import perceive_video
+from shotbook.pipeline.sports import Sport
+from shotbook.pipeline.tables import build_table
+from shotbook.pipeline.video import Video
 from shotbook.tune.figures import Figure, Grouped, groups_of
 from shotbook.tune.labels.groups import in_groups
 from shotbook.tune.metrics import Counts
@@ -24,6 +29,16 @@ class Scorer:
     roots: list[Path]
     groups: Sequence[str]
     weights: Mapping[str, Weights]
+
+    def analyser(self, sport: str) -> Callable[[Video], Callable[[str], pd.DataFrame]]:
+        """What `analyze` does, in this process: from a video to its tables, by name."""
+        perceiver, heads = Sport(sport).perceiver(self.weights), Sport(sport).heads(self.weights)
+
+        def analyse(video: Video) -> Callable[[str], pd.DataFrame]:
+            batches = heads(video, *perceive_video(video, perceiver)[:2]).batches
+            return lambda table: build_table(table, batches.get(table, []), {}).to_pandas()
+
+        return analyse
 
     def chosen(self, items: list[Item], what: str) -> list[Item]:
         if not items:

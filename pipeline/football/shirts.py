@@ -15,6 +15,9 @@ from shotbook.pipeline.pictures import warp
 BODY_MIDDLE, BODY_SIDE = 0.33, 0.56  # Of a person's height.
 MIN_READ_PX = 55  # A shorter person's number is under nine pixels high.
 MIN_LOCATED = 0.3
+KIT_PATCH_PX = np.array([14, 24])
+KIT_ROWS = slice(4, 11), slice(12, 16)
+KIT_MIDDLE = np.exp(-0.5 * ((np.arange(KIT_PATCH_PX[0]) - 7) / 2) ** 2)
 
 
 def cut(rgb: np.ndarray, centre_px: np.ndarray, extent_px: np.ndarray, side_px: int) -> np.ndarray:
@@ -26,6 +29,17 @@ def upper_body(box_px: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Its centre and extent."""
     height_px = box_px[3] - box_px[1]
     return np.array([box_px[[0, 2]].mean(), box_px[1] + BODY_MIDDLE * height_px]), np.full(2, BODY_SIDE * height_px)
+
+
+def kit_of(rgb: np.ndarray, box_px: np.ndarray) -> np.ndarray:
+    """The shirt's and the shorts' colours. What is like the ground beside them counts little, and so does shade."""
+    size_px = box_px[2:] - box_px[:2]
+    to_patch = np.c_[np.diag(scales := KIT_PATCH_PX / size_px / (1.4, 1)), -scales * (box_px[:2] - size_px * (0.2, 0))]
+    patch = cv2.warpAffine(rgb, to_patch, KIT_PATCH_PX.tolist(), borderMode=cv2.BORDER_REPLICATE)
+    lab = cv2.cvtColor(patch, cv2.COLOR_RGB2LAB) * np.array([0.4, 1, 1], "f4")
+    unlike = np.linalg.norm(lab - np.median(lab[8:, [0, -1]], (0, 1)), axis=2).clip(3, 25) ** 2 * KIT_MIDDLE
+    shirt, shorts = (np.einsum("yx,yxc->c", unlike[rows], lab[rows]) / unlike[rows].sum() for rows in KIT_ROWS)
+    return np.r_[shirt, 0.6 * shorts]
 
 
 class NumberReader:

@@ -8,11 +8,11 @@ import numpy as np
 from shotbook.pipeline.cricket import TYPES
 from shotbook.pipeline.inputs import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_picture
 from shotbook.pipeline.places import walk
+from shotbook.pipeline.sheets import MissingColumnsError, read_sheet, refuse_rows
 from shotbook.pipeline.video import Video
 from shotbook.tune.labels.classes import class_name, find_classed
 from shotbook.tune.labels.groups import group_of_file
 from shotbook.tune.labels.rallies import listed_videos
-from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet, refuse_rows
 
 # What each label allows. A reverse sweep is a stroke, but none of ours.
 TYPES_OF = {name: (name,) for name in TYPES} | {

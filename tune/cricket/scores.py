@@ -7,10 +7,6 @@ import numpy as np
 import pandas as pd
 
 from shotbook.pipeline.cricket import TYPES
-from shotbook.pipeline.cricket.heads import Heads
-from shotbook.pipeline.cricket.perceive import Perceiver
-from shotbook.pipeline.segments import perceive_video
-from shotbook.pipeline.tables import build_table
 from shotbook.pipeline.video import Video
 from shotbook.tune.cricket.labels import Shot, find_shots
 from shotbook.tune.figures import Figure, groups_of
@@ -22,11 +18,10 @@ MOMENT_TOLERANCE_S = 0.4
 
 class CricketScorer(Scorer):
     def cricket(self) -> Iterator[Figure]:
-        perceiver, heads = Perceiver(self.weights), Heads(self.weights)
+        analyse = self.analyser("cricket")
 
         def analysed(video: Video) -> pd.DataFrame:
-            batches = heads(video, *perceive_video(video, perceiver)[:2]).batches
-            return build_table("shots", batches.get("shots", []), {}).to_pandas()
+            return analyse(video)("shots")
 
         shots = [
             shot for shot in self.chosen(find_shots(self.roots), "cricket pictures or clips") if not shot.types.all()

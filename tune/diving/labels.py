@@ -16,13 +16,14 @@ from scipy.io import loadmat
 from shotbook import ShotbookError
 from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.diving.codes import DIRECTIONS, POSITIONS, Dive, dive_of
+from shotbook.pipeline.given import name_key
 from shotbook.pipeline.inputs import VIDEO_SUFFIXES
 from shotbook.pipeline.places import walk
+from shotbook.pipeline.sheets import MissingColumnsError, read_sheet, refuse_rows
 from shotbook.pipeline.video import Video, probe
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet, refuse_rows
 
-TEXT = ("clip", "dive_code", "caption", "diver", "athlete")
+TEXT = ("clip", "dive_code", "caption", "diver", "athlete", "group")
 NUMBERS = ("score", "difficulty", "start_s", "end_s", "take_off_s", "entry_s", "jump_frame", "drop_frame", "end_frame")
 # UNLV-Dive marks phases. The feet leave midway through the jump, and the hands touch this long before the ending.
 ENDING_AFTER_ENTRY_FRAMES = 3
@@ -43,17 +44,13 @@ class Performance:
 
 
 class _Videos:
-    """Found by name, with or without the suffix. A spreadsheet drops the zeros in front of a number."""
+    """Found by name, with or without the suffix."""
 
     def __init__(self, files: list[Path]) -> None:
         self.named, self.probe = defaultdict(list), cache(self._probe)
         for path in (path for path in files if path.suffix.lower() in VIDEO_SUFFIXES):
-            for name in {self._key(path.stem), self._key(path.name)}:
+            for name in {name_key(path.stem), name_key(path.name)}:
                 self.named[name].append(path)
-
-    @staticmethod
-    def _key(name: str) -> str:
-        return name.casefold().lstrip("0")
 
     @staticmethod
     def _probe(path: Path) -> Video:
@@ -65,7 +62,7 @@ class _Videos:
     def find(self, name: str, listing: Path) -> list[Path]:
         """Those in the listing's own folder, if any are."""
         given = Path(name.replace("\\", "/"))
-        paths = [path for path in self.named[self._key(given.name)] if given.parent.name in ("", path.parent.name)]
+        paths = [path for path in self.named[name_key(given.name)] if given.parent.name in ("", path.parent.name)]
         return [path for path in paths if path.is_relative_to(listing.parent)] or paths
 
 
@@ -97,14 +94,14 @@ def _from_sheet(path: Path, videos: _Videos) -> Iterator[Performance]:
     refuse_rows(path, sheet["score"], sheet["score"] > 30.01 * sheet["difficulty"], "over 3 x 10 x its difficulty")
     refuse_rows(path, sheet["end_s"], sheet["end_s"] <= sheet["start_s"], "not after start_s")
     refuse_rows(path, sheet["entry_s"], sheet["entry_s"] <= sheet["take_off_s"], "not after take_off_s")
-    sheet = sheet.fillna({"caption": "", "start_s": 0, "end_s": math.inf})
+    sheet = sheet.fillna({"caption": "", "group": "", "start_s": 0, "end_s": math.inf})
     athletes = sheet["athlete"].fillna(sheet["diver"]).fillna("").str.casefold()
     row: Any
     for row, (file,), dive, athlete in zip(sheet.itertuples(), paths, dives, athletes):
         video = videos.probe(file)
         phases = np.array([(row.jump_frame + row.drop_frame) / 2, row.end_frame - ENDING_AFTER_ENTRY_FRAMES])
         flight_s = (row.take_off_s, row.entry_s) if row.entry_s >= 0 else tuple(phases / video.header_fps)
-        group = f"athlete-{athlete}" if athlete else group_of_file(file)
+        group = row.group or (f"athlete-{athlete}" if athlete else group_of_file(file))
         yield Performance(
             video, group, row.score, row.difficulty, dive, row.caption, (row.start_s, row.end_s), flight_s
         )

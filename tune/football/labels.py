@@ -12,10 +12,10 @@ from shotbook import ShotbookError
 from shotbook.pipeline.football import BALL, GOALKEEPER, PLAYER, REFEREE
 from shotbook.pipeline.inputs import VIDEO_SUFFIXES
 from shotbook.pipeline.places import walk
+from shotbook.pipeline.sheets import MissingColumnsError, read_sheet, refuse_rows
 from shotbook.tune.labels.groups import group_of_file
 from shotbook.tune.labels.people import corner_boxes
 from shotbook.tune.labels.pictures import Picture, read_picture
-from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet, refuse_rows
 from shotbook.tune.labels.yolo import find_yolo
 
 WORDS = {"keeper": GOALKEEPER, "referee": REFEREE, "player": PLAYER, "team": PLAYER, "person": PLAYER, "ball": BALL}

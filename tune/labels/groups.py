@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shotbook import ShotbookError
 from shotbook.models.weights import Weights
-from shotbook.tune.labels.sheets import read_sheet, refuse_rows
+from shotbook.pipeline.sheets import read_sheet, refuse_rows
 
 SIMULATED = "simulated"
 # These say nothing of where the footage is from. A set's own train and val folders often share matches.

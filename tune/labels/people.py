@@ -10,10 +10,10 @@ import numpy as np
 from shotbook.models.detector import PERSON
 from shotbook.models.skeleton import KEYPOINTS, box_around
 from shotbook.pipeline.places import walk
+from shotbook.pipeline.sheets import read_sheet
 from shotbook.pipeline.video import probe, read_frames
 from shotbook.tune.labels.coco import find_coco
 from shotbook.tune.labels.pictures import Kinds, Picture, corners_px, read_picture
-from shotbook.tune.labels.sheets import read_sheet
 from shotbook.tune.labels.yolo import find_yolo
 
 LIMB_POINTS = KEYPOINTS[5:17]

@@ -13,9 +13,9 @@ from shotbook import ShotbookError
 from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.inputs import VIDEO_SUFFIXES
 from shotbook.pipeline.places import walk
+from shotbook.pipeline.sheets import MissingColumnsError, read_sheet, refuse_rows
 from shotbook.pipeline.video import Video, probe
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet, refuse_rows
 from shotbook.tune.labels.shots import read_shots
 
 CORNER_COLUMNS = [f"{end}_{side}_{axis}" for end in ("far", "near") for side in ("left", "right") for axis in "xy"]

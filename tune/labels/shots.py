@@ -11,9 +11,9 @@ from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.coachai import FLAG_COLUMNS, NUMBER_COLUMNS, PLACE_COLUMNS
 from shotbook.pipeline.badminton.names import FLAGS, PLACES, SUBTYPE_IS, SUBTYPES, TYPES
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.sheets import read_sheet, refuse_rows
 from shotbook.pipeline.video import Video
 from shotbook.tune.labels.groups import venue_of_match
-from shotbook.tune.labels.sheets import read_sheet, refuse_rows
 
 # `subtypes` are those that the label allows: one, the few of a type, or all. NaN is unlabelled.
 STROKE = np.dtype([("subtypes", "?", len(SUBTYPES)), ("flags", "f4", len(FLAGS)), ("places_m", "f4", (len(PLACES), 2))])

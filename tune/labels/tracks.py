@@ -15,10 +15,10 @@ from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.motion import Motion
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.places import walk
+from shotbook.pipeline.sheets import read_sheet
 from shotbook.pipeline.tracks import bridged
 from shotbook.tune.labels.groups import venue_of_match
 from shotbook.tune.labels.rallies import CORNER_COLUMNS
-from shotbook.tune.labels.sheets import read_sheet
 from shotbook.tune.labels.shots import (
     court_from_corners,
     ending_of,

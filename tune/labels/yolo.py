@@ -11,9 +11,9 @@ from shotbook import ShotbookError
 from shotbook.models.detector import PERSON
 from shotbook.models.skeleton import COCO_POINTS, KEYPOINTS
 from shotbook.pipeline.inputs import PICTURE_SUFFIXES
+from shotbook.pipeline.sheets import MissingColumnsError, read_sheet
 from shotbook.tune.labels.groups import group_of_file
 from shotbook.tune.labels.pictures import Kinds, Picture, corners_px, kind_of, read_picture
-from shotbook.tune.labels.sheets import MissingColumnsError, read_sheet
 
 FOOTBALL_CLASSES = ("ball", "goalkeeper", "player", "referee")
 # The numbers on a line: a class and a box, and then perhaps x and y, or x, y and visibility, for each point.

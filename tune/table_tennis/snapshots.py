@@ -9,6 +9,7 @@ import pandas as pd
 from shotbook.models.skeleton import COCO_POINTS, KEYPOINTS
 from shotbook.pipeline.geometry import resample
 from shotbook.pipeline.places import walk
+from shotbook.pipeline.sheets import read_sheet
 from shotbook.pipeline.table_tennis import table
 from shotbook.pipeline.table_tennis.flight import Flight
 from shotbook.pipeline.table_tennis.names import TYPES
@@ -16,7 +17,6 @@ from shotbook.pipeline.table_tennis.rallies import Stroke
 from shotbook.pipeline.table_tennis.swings import CONTACT, OFFSETS_S, swings_of
 from shotbook.pipeline.tracks import RATE_HZ, bridged
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.sheets import read_sheet
 from shotbook.tune.table_tennis.labels import SIDE_OF, TYPE_INDEX, WING_INDEX, indices_of
 from shotbook.tune.table_tennis.tracked import NamedSwing
 

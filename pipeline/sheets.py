@@ -1,15 +1,18 @@
-"""The one reader of label sheets."""
+"""The one reader of users' sheets."""
 
 import gzip
 import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
 from shotbook import ShotbookError
+
+SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 class MissingColumnsError(ShotbookError):
@@ -19,15 +22,14 @@ class MissingColumnsError(ShotbookError):
 def read_sheet(
     path: Path, *, numbers: Sequence[str] = (), text: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """The named columns of a CSV file, whatever its separator, letter case, empty rows or title lines.
+    """The named columns of a CSV file or a workbook's first sheet, whatever its separator, letter case, empty rows or title lines.
 
     An optional column that is not there comes back empty. The index is the line in the file.
     """
     wanted = {_key(name): name for name in (*text, *numbers)}
     needed = [name for name in wanted.values() if name not in optional]
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            lines = file.read().splitlines()
+        lines = _text_of(path).splitlines()
         header = next(
             index
             for index, line in enumerate(lines)
@@ -38,7 +40,7 @@ def read_sheet(
         sheet = pd.read_csv(body, sep=separator, dtype=str, skip_blank_lines=False, index_col=False)
     except StopIteration:
         raise MissingColumnsError(f"{path}: no header row has the columns {', '.join(needed)}") from None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, KeyError, BadZipFile) as error:
         raise ShotbookError(f"{path}: {error}") from error
     sheet = sheet.rename(columns=lambda name: wanted.get(_key(name)))
     sheet = sheet.assign(**{name: "" for name in optional if name not in sheet})[list(wanted.values())]
@@ -50,6 +52,15 @@ def read_sheet(
         refuse_rows(path, sheet[name], ~np.isfinite(values) & cells.notna(), "not a number")
         sheet[name] = values
     return sheet
+
+
+def _text_of(path: Path) -> str:
+    if path.suffix.lower() == ".xlsx":
+        return pd.read_excel(path, header=None, dtype=str, engine="openpyxl").to_csv(
+            sep="\t", header=False, index=False
+        )
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        return file.read()
 
 
 def _key(header: str) -> str:
