@@ -22,7 +22,7 @@ class MissingColumnsError(ShotbookError):
 def read_sheet(
     path: Path, *, numbers: Sequence[str] = (), text: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """The named columns of a CSV file or a workbook's first sheet, whatever its separator, letter case, empty rows or title lines.
+    """The named columns of a CSV file or a workbook's first sheet, whatever its separator, case, empty rows or title.
 
     An optional column that is not there comes back empty. The index is the line in the file.
     """

@@ -13,7 +13,8 @@ from shotbook.pipeline.diving.codes import LEGAL, Dive
 from shotbook.pipeline.diving.reels import CLIP_FLIGHTS, clip_of, splash_track, view_distances, view_of, whole_clip
 
 UNSEEN_COUNT = 0.01  # A legal dive that training never saw is as likely as one seen this often.
-PRIOR_POWER = 0.5
+PRIOR_POWER = 0.25
+NARROWED = 0.8  # The quantiles are the splash's alone, and two opinions together err less.
 NUDGES_FLIGHTS = (-0.025, 0, 0.025)  # The networks' answers are averaged over these.
 CLASSES_OF_LEGAL = tuple(np.transpose(LEGAL))
 
@@ -53,7 +54,8 @@ class DiveJudge(_Judge):
         found = self._mean([clip_of(reel, CLIP_FLIGHTS + nudge) for nudge in NUDGES_FLIGHTS], [splash_track(reel)])
         evidence = sum(log_softmax(found[name])[classes] for name, classes in zip(Dive._fields, CLASSES_OF_LEGAL))
         chances = softmax(evidence + PRIOR_POWER * np.log(self.known["counts"][CLASSES_OF_LEGAL] + UNSEEN_COUNT))
-        marks = found["quantiles"] + (1 - SPLASH_SHARE) * (found["mark"] - found["quantiles"][1])
+        middle = found["quantiles"][1]
+        marks = SPLASH_SHARE * middle + (1 - SPLASH_SHARE) * found["mark"] + NARROWED * (found["quantiles"] - middle)
         familiar = view_distances(view_of(reel)[None], self.known["views"]).min() <= self.known["view_reach"][0]
         return Verdict(LEGAL[chances.argmax()], chances.max(), to_execution(marks), expit(found["remarks"]), familiar)
 

@@ -1,5 +1,7 @@
 """The pitch's markings, in metres from the far left corner."""
 
+from itertools import pairwise
+
 import numpy as np
 
 SIZE_M = np.array([105.0, 68.0])
@@ -25,7 +27,7 @@ def _markings() -> list[np.ndarray]:
 
 
 def _pieces(step_m: float) -> np.ndarray:
-    ends = [pair for line in _markings() for pair in zip(line[:-1], line[1:])]
+    ends = [pair for line in _markings() for pair in pairwise(line)]
     cuts = [np.linspace(start, end, int(np.ceil(np.hypot(*(end - start)) / step_m)) + 1) for start, end in ends]
     return np.concatenate([np.stack([points[:-1], points[1:]], 1) for points in cuts])
 

@@ -60,7 +60,7 @@ class JudgeRecipe(RoutineRecipe):
             )
         # A rare dive is shown more often than its share.
         _, kinds, counts = np.unique([str(item.dive) for item in self.items], return_inverse=True, return_counts=True)
-        self.totals = np.cumsum(counts[kinds].clip(5) ** -0.3)
+        self.totals = np.cumsum(counts[kinds].clip(3) ** -0.5)
 
     def inform(self, network: Any) -> None:
         difficulties = defaultdict(list)

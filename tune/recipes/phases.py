@@ -35,7 +35,7 @@ class Other:
 class PhasesRecipe(Recipe):
     learns_from = "dives with take-off and entry times"
     samples_quickly = True
-    steps = 1500
+    steps = 1200
     batch_size = 4
     learning_rate = 3e-3
 

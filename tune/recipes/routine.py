@@ -33,7 +33,7 @@ class RoutineRecipe(ClipRecipe):
     learns_from = "clips with scores"
     metric = "spearman"
     samples_quickly = True
-    steps = 1500
+    steps = 2000
     batch_size = 12
     learning_rate = 3e-3
     settings: ClassVar[dict[str, Any]] = {"backbone": DEFAULT, "width": 64}
