@@ -62,6 +62,7 @@ def analyze(
     weights: StrPath | Iterable[StrPath] = (),
     heads: Sequence[str] | None = None,
     corners: str | Sequence[float] | Sequence[Sequence[float]] | None = None,
+    matches: StrPath | None = None,
     announced: StrPath | None = None,
     segment_seconds: float = SEGMENT_S,
     cpus: int | None = None,
@@ -75,7 +76,7 @@ def analyze(
     exception; ShotbookError means that the run could not start or could not write.
 
     `heads` names the optional heads to run. `corners` are those of the court in every input, which later runs remember.
-    `announced` are the dives, as numbers or in a sheet, and are remembered too.
+    So they do `matches`, a sheet of names and details, and `announced`, the dives as numbers or in a sheet.
     `wait_minutes` is how long a cluster may leave the run without a worker.
     """
     started_s = time.monotonic()
@@ -85,7 +86,9 @@ def analyze(
     roots = as_places(inputs)
     if not (files := find_media(roots, as_place(out))):
         raise ShotbookError(f"{', '.join(map(str, roots))}: no videos or pictures found")
-    method = replace(method, given=chosen_sport.given({"announced": announced}, [entry.file for entry in files]))
+    method = replace(
+        method, given=chosen_sport.given({"matches": matches, "announced": announced}, [entry.file for entry in files])
+    )
     for chosen in chosen_weights.values():  # Here, so that a failure is told once, and the workers find them cached.
         for name in adapted_backbones(chosen.settings.get("backbone", "")):
             hub_weights(name)
@@ -103,6 +106,7 @@ def analyze(
             if waiting := run.to_probe(files):
                 with ray_session(folder / LOG):
                     run.run(waiting, roots, request, lambda done, total: bar.update(task, completed=done, total=total))
+            run.settle()
             bar.update(task, completed=1, total=1)
             summary = _summarise(store, run.outcome, started_s)
             logged.log(_figures(summary))

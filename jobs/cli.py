@@ -69,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar='"X,Y X,Y X,Y X,Y"',
         help="the court's or table's far left, far right, near left and near right corners, if not found; or auto",
     )
+    add("--matches", metavar="SHEET", help="badminton: a CSV or XLSX file of names and match details, or none")
     add(
         "--announced", metavar="DIVES", help='diving: the dives in order, as "407C 5253B:3.2"; a sheet of them; or none'
     )

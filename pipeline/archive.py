@@ -15,6 +15,7 @@ from shotbook.pipeline.ledger import Ledger
 from shotbook.pipeline.places import Entry, Lock, Place
 from shotbook.pipeline.pools import Request
 from shotbook.pipeline.segments import SEGMENT_S
+from shotbook.pipeline.settling import settle_archive
 from shotbook.pipeline.sports import Given, Sport
 from shotbook.pipeline.stages import Probed, VideoJob
 from shotbook.pipeline.store import Record, Store, stage_tables
@@ -80,7 +81,7 @@ class Outcome:
 class ArchiveRun:
     def __init__(self, store: Store, lock: Lock, method: Method) -> None:
         self.store, self.lock, self.method, self.columns = store, lock, method, method.columns()
-        self.ledger = Ledger(store)
+        self.ledger, self.settler = Ledger(store), method.sport.settler()
         self.outcome = Outcome()
 
     def to_probe(self, files: list[Entry]) -> list[Probed]:
@@ -117,9 +118,20 @@ class ArchiveRun:
                 on_progress(done_s, total_s)
         workspace.end()
 
+    def settle(self) -> None:
+        if not self.settler:
+            return
+        records = [record for record in self.store.records() if record["sport"] == self.method.sport.name]
+        for record in records:
+            if (given := self.method.told(source_of(record), record)["given"]) != record["given"]:
+                record["given"] = given
+                self.store.rewrite_record(record)
+        settle_archive(self.store, self.lock, self.settler, records)
+
     def _finished(self, file: Place, record: Record) -> bool:
         done = record["status"] == "done" and record["video"] in self.ledger.committed
-        return done and (self.columns | self.method.told(file, record)).items() <= record.items()
+        told = self.method.told(file, record) | ({"given": record["given"]} if self.settler else {})
+        return done and (self.columns | told).items() <= record.items()
 
     def _plan(self, probed: Probed, earlier: Record | None, workspace: Workspace) -> VideoJob | None:
         entry = probed.entry

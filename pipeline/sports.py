@@ -109,6 +109,11 @@ class Sport:
             return {file.uri: [] for file in files}
         return import_module(f"{SPORTS[self.name]}.{ours}").read_given(options[ours], files)
 
+    def settler(self) -> Any:
+        """Its `settle` module, if it `SETTLES`. Then that, and not its heads, uses what the user gives."""
+        settles = getattr(import_module(SPORTS[self.name]), "SETTLES", False)
+        return import_module(f"{SPORTS[self.name]}.settle") if settles else None
+
     def every_model(self) -> tuple[str, ...]:
         return self.models(list(import_module(SPORTS[self.name]).HEADS))
 

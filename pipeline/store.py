@@ -94,9 +94,12 @@ class Store:
             (staged / f"{table}.parquet").move(self._file(table, video))
         replaced.delete()
 
+    def rewrite(self, table: str, video: str, rows: pa.Table) -> None:
+        write_table(staged := self.work / "rewritten", rows)
+        staged.move(self._file(table, video))
+
     def rewrite_record(self, record: Record) -> None:
-        write_table(staged := self.work / "record", record_table(record))
-        staged.move(self._file("videos", record["video"]))
+        self.rewrite("videos", record["video"], record_table(record))
 
     def _file(self, table: str, video: str) -> Place:
         return self.root / table / f"{file_key(video)}.parquet"

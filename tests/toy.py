@@ -56,6 +56,12 @@ class ToySport:
     def models(self, heads):
         return ()
 
+    def given(self, options, files):
+        return {}
+
+    def settler(self):
+        return None
+
     def perceiver(self, weights):
         stages.DEADLINE_S = float(os.environ.get("TOY_DEADLINE_S", stages.DEADLINE_S))
 

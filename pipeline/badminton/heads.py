@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -15,6 +16,10 @@ from shotbook.pipeline.badminton.finding import Finder
 from shotbook.pipeline.badminton.motion import lineup_of
 from shotbook.pipeline.badminton.plays import Play, join_plays
 from shotbook.pipeline.badminton.reading import Reader
+from shotbook.pipeline.badminton.scores.ends import far_won
+from shotbook.pipeline.badminton.scores.following import Follower
+from shotbook.pipeline.badminton.scores.rally import Rally
+from shotbook.pipeline.badminton.scores.rows import match_columns, settle_winner
 from shotbook.pipeline.badminton.sequence import Sequencer
 from shotbook.pipeline.badminton.sharpening import fit_play
 from shotbook.pipeline.badminton.support import NO_COURT, NO_HITS, discipline_of, limit_of
@@ -32,6 +37,7 @@ class Heads:
         self.finder, self.reader = Finder(weights["hits"], device), Reader(weights["strokes"], device)
         self.sequencer = Sequencer(weights["sequence"], device) if "sequence" in weights else None
         self.closeups = [head(weights[name], device) for name, head in CLOSEUPS.items() if name in weights]
+        self.follow = Follower()
 
     def __call__(self, video: Video, timeline: Timeline, seen: Seen) -> Findings:
         findings, to_source = Findings(), video.to_source
@@ -49,13 +55,8 @@ class Heads:
                 findings.add(
                     "people", rows.placed_player_columns(view, track, hands.get(track, np.nan), timeline, to_source)
                 )
-        for number, rally in enumerate(join_plays(plays), 1):
-            findings.add("rallies", rows.rally_columns(rally, timeline) | {"rally": number})
-            played = 0
-            for play in rally:
-                numbers = {"rally": number, "shot": played + 1 + np.arange(len(play.sides))}
-                findings.add("shots", rows.shot_columns(play, hands, timeline, to_source) | numbers)
-                played += len(play.sides)
+        played = join_plays(plays)
+        _add_rallies(findings, list(zip(played, self.follow(video, played))), hands, timeline, to_source)
 
         reasons = [*map(limit_of, views), *(play.reason for play in plays)] if views else [NO_COURT]
         findings.notes += dict.fromkeys(reason for reason in reasons if reason)
@@ -78,3 +79,30 @@ class Heads:
                 if self.sequencer:
                     self.sequencer(play)
         return plays, hands
+
+
+def _add_rallies(
+    findings: Findings,
+    found: list[tuple[list[Play], Rally]],
+    hands: dict[int, float],
+    timeline: Timeline,
+    to_source: np.ndarray,
+) -> None:
+    kept = [(plays, rally) for plays, rally in found if not rally.warm_up]
+    numbers = {rally: number for number, (_, rally) in enumerate(kept, 1)}
+    following = dict(pairwise(rally for rally in numbers if not rally.original))
+    for plays, rally in kept:
+        columns, played = rows.rally_columns(plays, timeline) | match_columns(rally) | {"rally": numbers[rally]}, 0
+        for play in plays:
+            shots = rows.shot_columns(play, hands, timeline, to_source)
+            shots |= {"rally": numbers[rally], "shot": played + 1 + np.arange(len(play.sides))}
+            findings.add("shots", shots)
+            played += len(play.sides)
+        original = rally.original or rally
+        if columns["discipline"] != "drill":
+            settle_winner(rally, far_won(original, following.get(original)), columns, shots)
+        findings.add("rallies", columns | ({"replay_of": numbers[original]} if rally.original else {}))
+    if any(rally.points for rally in numbers):
+        findings.about["missed_rallies"] = sum(rally.missed_after for rally in numbers)
+    if warm_ups := len(found) - len(kept):
+        findings.notes.append(f"{warm_ups} exchanges before a match's first point were left out as a warm-up")

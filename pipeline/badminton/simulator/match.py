@@ -36,6 +36,16 @@ class Hit:
 
 
 @dataclass(frozen=True)
+class Plan:
+    """How a rally must go."""
+
+    server: int  # The side.
+    odd_court: bool  # The server's left.
+    shots: int
+    ending: str
+
+
+@dataclass(frozen=True)
 class Match:
     """The truth of a simulated match, frame by frame."""
 
@@ -46,10 +56,12 @@ class Match:
     bodies_m: np.ndarray  # (frames, far and near and any partners, 21 points and the racket's head, 3)
 
 
-def script_match(rng: np.random.Generator, rallies: int, fps: float, doubles: bool = False) -> Match:
+def script_match(
+    rng: np.random.Generator, rallies: int, fps: float, doubles: bool = False, plan: Plan | None = None
+) -> Match:
     """In doubles each player has a partner, who covers the court and leaves every shot."""
     hits: list[Hit] = []
-    endings = [str(name) for name in rng.choice(ENDINGS, rallies)]
+    endings = [plan.ending] * rallies if plan else [str(name) for name in rng.choice(ENDINGS, rallies)]
     terminal_m_s = TERMINAL_SPEED_M_S * rng.uniform(0.95, 1.05)
     shuttle: list[np.ndarray] = []
     stands: tuple[list[np.ndarray], ...] = ([], [])  # For each side, rows of time, x, y.
@@ -61,8 +73,8 @@ def script_match(rng: np.random.Generator, rallies: int, fps: float, doubles: bo
         shuttle.append(np.tile(position_m, (round(seconds / STEP_S), 1)))
 
     for rally, ending in enumerate(endings, 1):
-        side = int(rng.integers(2))
-        offset_m = rng.choice([-1, 1]) * rng.uniform(0.3, 0.6)
+        side = plan.server if plan else int(rng.integers(2))
+        offset_m = ((-1) ** (plan.odd_court == side) if plan else rng.choice([-1, 1])) * rng.uniform(0.3, 0.6)
         contact_m = _spot(side, WIDTH_M / 2 + offset_m, 2.1, 1.05)
         ready = {
             side: _spot(side, contact_m[0], 2.6, 0),
@@ -73,7 +85,7 @@ def script_match(rng: np.random.Generator, rallies: int, fps: float, doubles: bo
             stands[end].extend(np.r_[now_s() + delay_s, spot[:2]] for delay_s in (0, held_s))
         wait(contact_m, held_s)
         stroke = str(rng.choice(["short_serve", "long_serve"]))
-        for shots_left in reversed(range(rng.integers(3, 9))):
+        for shots_left in reversed(range(plan.shots if plan else rng.integers(3, 9))):
             least_s, depth_m, height_m = np.array(STROKES[stroke]) * rng.uniform(0.9, 1.1, 3)
             target_m = _spot(1 - side, rng.uniform(0.9, WIDTH_M - 0.9), depth_m, height_m if shots_left else 0.03)
             if not shots_left and ending == "out":

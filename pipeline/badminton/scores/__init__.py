@@ -1,0 +1,1 @@
+"""Matches: the scoreboard, the score, and who is at which end."""
