@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from shotbook.jobs.export import export
     from shotbook.jobs.label import label
     from shotbook.jobs.query import query
+    from shotbook.jobs.report import report
     from shotbook.jobs.simulate import simulate
     from shotbook.jobs.sweep import sweep
     from shotbook.jobs.train import train
+    from shotbook.jobs.view import view
 
 __all__ = [
     "ShotbookError",
@@ -24,9 +26,11 @@ __all__ = [
     "label",
     "list_models",
     "query",
+    "report",
     "simulate",
     "sweep",
     "train",
+    "view",
 ]
 
 

@@ -33,11 +33,14 @@ MOST_SHOTS = 6
 def read_shuttleset(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each match's names; and each rally's winner and the score after it. A is the match's winner."""
     strokes = pd.read_csv(folder / "shuttleset22_strokes.csv.gz", low_memory=False)
+    far = strokes["player_location_y"] < strokes["opponent_location_y"]
+    strokes["a_far"] = (far == (strokes["player"] == "A")).where(strokes["player_location_y"].notna()).astype(float)
     rallies = strokes.groupby(["video", "set", "rally"]).agg(
         a=("roundscore_A", "last"),
         b=("roundscore_B", "last"),
         won=("getpoint_player", "last"),
         shots=("player", "size"),
+        a_far=("a_far", "mean"),
     )
     return pd.read_csv(folder / "shuttleset22_match.csv", index_col="video")[["winner", "loser"]], rallies
 
@@ -115,16 +118,20 @@ def real(clips: Path, shuttleset: Path, folder: Path) -> None:
     shotbook.analyze(clips, folder)
     found, (names, rallies) = shotbook.query(folder, "select * from rallies").to_pandas(), read_shuttleset(shuttleset)
     found = found.set_index(found["video"].map(lambda video: Path(video).stem)).groupby(level=0).first()
-    known, right = pd.read_csv(clips / "clips.csv", index_col="clip").dropna(subset="shuttleset22_video"), 0
+    known, counts = (
+        pd.read_csv(clips / "clips.csv", index_col="clip").dropna(subset="shuttleset22_video"),
+        Counter[str](),
+    )
     for clip, (video, game, number) in known[["shuttleset22_video", "set", "rally"]].iterrows():
-        rally, row = rallies.loc[video, game, number], found.loc[clip]
-        true = set(zip(names.loc[video], (rally["a"] - (rally["won"] == "A"), rally["b"] - (rally["won"] == "B"))))
+        rally, row, (a, b) = rallies.loc[video, game, number], found.loc[clip], names.loc[video]
+        true = (a, rally["a"] - (rally["won"] == "A")), (b, rally["b"] - (rally["won"] == "B"))
         read = [(row[f"player_{side}"], row[f"points_{side}"]) for side in (1, 2)]
         same = all(any(shortens(ours, name) and shown == points for ours, shown in read) for name, points in true)
-        right += same and row["game"] == game
-        if not (same and row["game"] == game):
-            print(f"{clip}: read {read} in game {row['game']}; ShuttleSet has {true} in game {game}")
-    print(f"Names, game and points right: {right} of {len(known)} clips that ShuttleSet22 has")
+        counts["names, game and points right"] += bool(same and row["game"] == game)
+        if row["end_1"] in SIDES:
+            counts["players given ends"] += 1
+            counts["ends right"] += shortens(read[row["end_1"] != "far"][0], a if rally["a_far"] > 0.5 else b)
+    print(f"Of {len(known)} clips that ShuttleSet22 has: {dict(counts)}")
     print(f"A scoreboard was read in {found['points_1'].notna().sum()} of all {len(found)}")
 
 

@@ -41,6 +41,8 @@ def _parser() -> argparse.ArgumentParser:
     many: dict[str, Any] = {"nargs": "+", "action": "extend"}
     data = many | {"required": True, "metavar": "DIR", "help": "folders to search for labelled sets"}
     out: dict[str, Any] = {"required": True, "metavar": "DIR", "help": "where the results go"}
+    results: dict[str, Any] = {"metavar": "DIR", "help": "the --out of analyze"}
+    overwrite: dict[str, Any] = {"action": "store_true", "help": "replace files that are there"}
     weights = many | {
         "metavar": "PATH",
         "help": "weights files, folders of them, or models:/ URIs, in place of the shipped ones",
@@ -79,15 +81,29 @@ def _parser() -> argparse.ArgumentParser:
     add("--wait-minutes", type=float, metavar="N", help="how long a cluster may give no worker (default: 20)")
 
     add = command(_query, "Run SQL on the tables.")
-    add("results", metavar="DIR", help="the --out of analyze")
+    add("results", **results)
     add("sql", metavar="SQL")
     add("--format", choices=["table", "csv", "json"], default="table")
 
-    add = command(_export, "Write the shots in another tool's format.")
-    add("results", metavar="DIR", help="the --out of analyze")
-    add("--format", required=True, metavar="NAME", help="coachai, mediaeval or overlay")
+    add = command(_view, "Watch, filter and correct the results in a local web page.")
+    add("results", **results)
+    add("--port", type=int, metavar="N", help="default: 8765, or any free one if that is taken")
+
+    add = command(_report, "Write a page about one badminton player, with clips, that opens with no server.")
+    add("results", **results)
+    add("--player", required=True, metavar="NAME")
+    add("--to", required=True, metavar="FOLDER")
+    add("--where", metavar="SQL", help="a condition on the rallies table")
+    add("--overwrite", **overwrite)
+
+    add = command(_export, "Write rows as video, as a spreadsheet, or in another tool's format.")
+    add("results", **results)
+    formats = "csv, xlsx, clips, reel, overlay, sportscode, mot, tracknet, shuttleset, coachai or mediaeval"
+    add("--format", required=True, metavar="NAME", help=formats)
     add("--to", required=True, metavar="PATH")
-    add("--where", metavar="SQL", help="a condition on the shots table")
+    add("--where", metavar="SQL", help="a condition on the table")
+    add("--table", metavar="NAME", help="default: the format's own, or the first of shots, dives and people with rows")
+    add("--overwrite", **overwrite)
 
     def learning(run: Callable[..., int | None], about: str, workers: str) -> Callable[..., Any]:
         add = command(run, about)
@@ -176,7 +192,15 @@ def _query(results: str, sql: str, format: str) -> None:
 
 
 def _export(**options: Any) -> None:
-    print(f"{shotbook.export(**options)} shots written to {options['to']}")
+    print(f"{shotbook.export(**options)} rows written to {options['to']}")
+
+
+def _view(**options: Any) -> None:
+    shotbook.view(**options)
+
+
+def _report(**options: Any) -> None:
+    print(f"Report: {shotbook.report(**options)}")
 
 
 def _train(settings: Sequence[tuple[str, Any]] = (), **options: Any) -> None:

@@ -13,8 +13,8 @@ from shotbook.pipeline.badminton.simulator.match import script_match
 from shotbook.pipeline.badminton.simulator.render import Renderer
 from shotbook.pipeline.cluster import output_folder
 from shotbook.pipeline.encode import write_video
+from shotbook.pipeline.footage import Footage
 from shotbook.pipeline.inputs import StrPath
-from shotbook.pipeline.overlay import write_overlay
 from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.store import Store
 from shotbook.tune.metrics import hit_counts
@@ -44,7 +44,7 @@ def demo(out: StrPath = "shotbook-demo", *, progress: bool = False) -> Demo:
 
     summary = analyze(video, folder, progress=progress)
     record = next(record for record in store.records() if record["source"] == video.as_uri())
-    write_overlay(store, record, overlay)
+    Footage(store, record, {}).write(overlay)
     shots = store.dataset("shots", [record]).to_table(
         ["rally", "shot", "frame", "hitter", "type", "speed_kmh", "outcome"]
     )

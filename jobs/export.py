@@ -2,71 +2,78 @@
 
 from pathlib import Path
 
+import pyarrow.compute as pc
+
 from shotbook import ShotbookError
-from shotbook.jobs.query import query
-from shotbook.pipeline.cluster import output_folder
-from shotbook.pipeline.exports import FORMATS
-from shotbook.pipeline.identity import file_key
-from shotbook.pipeline.inputs import VIDEO_SUFFIXES, StrPath, as_place, local_path, place_at
-from shotbook.pipeline.places import LocalPlace, cause_of
-from shotbook.pipeline.store import Store
-from shotbook.pipeline.tables import SCHEMAS
+from shotbook.jobs.query import warn_of_unmatched
+from shotbook.pipeline.database import NAMES, Database, open_results, read_results
+from shotbook.pipeline.exports.formats import FORMATS, Format
+from shotbook.pipeline.exports.saving import save
+from shotbook.pipeline.exports.selection import Files, Selection, Writer
+from shotbook.pipeline.footage import Footage
+from shotbook.pipeline.inputs import VIDEO_SUFFIXES, StrPath, local_path
 
-OVERLAY = "overlay"
+ORDER = ("video", "time_s", "start_s", "track")
 
 
-def export(results: StrPath, format: str, to: StrPath, *, where: str | None = None) -> int:
-    """Write the shots in `results`, or those that the SQL condition `where` holds for, and return how many.
+def export(
+    results: StrPath,
+    format: str,
+    to: StrPath,
+    *,
+    where: str | None = None,
+    table: str | None = None,
+    overwrite: bool = False,
+) -> int:
+    """Write the rows of `table` that the SQL condition `where` holds for, and return how many.
 
-    A file at `to` is replaced whole, or not at all. A format of several files needs a new or empty folder.
+    By default the table is the format's own, or else the first of shots, dives and people that has rows.
     """
-    if (format := format.lower()) not in (*FORMATS, OVERLAY):
-        raise ShotbookError(f"cannot export as {format!r}; there are {', '.join([*FORMATS, OVERLAY])}")
-    shots = query(results, f"select * from shots where ({where or 'true'}\n)").to_pandas()
-    videos = query(results, "select video, source, sport, status from videos").to_pandas().set_index("video")
-    sources = videos["source"].map(place_at)
-    path = local_path(to)
-    if path.suffix.lower() in VIDEO_SUFFIXES or LocalPlace(path) in list(sources):
-        raise ShotbookError(f"{path}: this is a video's name; give --to a file such as shots.csv")
-    root = as_place(results)
-    if any((root / folder).holds(LocalPlace(path)) for folder in (*SCHEMAS, ".work")):
-        raise ShotbookError(f"{path}: this is among the tables' own files; give --to another place")
-    if format != OVERLAY:
-        shots = shots[shots["sport"] == FORMATS[format].sport].sort_values(["video", "frame"], ignore_index=True)
-        videos = videos[videos["sport"] == FORMATS[format].sport]
-    named = {*shots["video"], *(() if where else videos.index[videos["status"] != "failed"])}
-    if format == OVERLAY:
-        _write_overlays(Store(root), named, output_folder(to, must_be_empty=True))
-        return len(shots)
-    content = FORMATS[format].write(shots, {video: sources[video].name for video in sorted(named)})
-    try:
-        if isinstance(content, dict):
-            folder = output_folder(to, must_be_empty=True)
-            for name, part in content.items():
-                LocalPlace(folder / name).write(part)
-        elif path.is_char_device() or path.is_fifo():  # Such as /dev/null, which must not be replaced.
-            path.write_bytes(content)
-        else:
-            LocalPlace(path).write(content)
-    except OSError as error:
-        raise ShotbookError(f"{path}: cannot be written: {error.strerror}") from error
-    return len(shots)
+    if (chosen := FORMATS.get(format := format.lower())) is None:
+        raise ShotbookError(f"cannot export as {format!r}; there are {', '.join(FORMATS)}")
+    if table and table.lower() not in (allowed := NAMES if chosen.takes_any_table else chosen.tables):
+        raise ShotbookError(f"--table {table}: {format} takes {', '.join(allowed)}")
+    store, path = open_results(results), local_path(to)
+    if path.suffix.lower() in VIDEO_SUFFIXES and chosen.suffix not in VIDEO_SUFFIXES:
+        raise ShotbookError(f"{path}: this is a video's name; give --to another")
+
+    def make(database: Database) -> tuple[int, Writer | Files]:
+        selection = _select(database, chosen, table and table.lower(), where)
+        warn_of_unmatched(database)
+        return len(selection.rows), chosen.make(selection)
+
+    count, made = read_results(store, make)
+    save(_placed(made, path, chosen.suffix), store, overwrite)
+    return count
 
 
-def _write_overlays(store: Store, videos: set[str], folder: Path) -> None:
-    """One file that cannot be drawn does not stop the others."""
-    from shotbook.pipeline.overlay import write_overlay
+def _select(database: Database, format: Format, table: str | None, where: str | None) -> Selection:
+    filled = (name for name in format.tables if len(database.sql(f"select 1 from {name} limit 1")))
+    table = table or next(filled, format.tables[0])
+    columns = database.sql(f"from {table} limit 0").column_names
+    if format.suffix not in (".csv", ".xlsx") and not {"time_s", "start_s"} & {*columns}:
+        raise ShotbookError(f"--table {table}: its rows are no moments of a video")
+    order = ", ".join(name for name in ORDER if name in columns)
+    rows = database.sql(f"select * from {table} where ({where or 'true'}\n) order by {order}")
+    records = [record for record in database.sql("from videos").to_pylist() if format.sport in (None, record["sport"])]
+    if format.sport:
+        rows = rows.filter(pc.field("sport") == format.sport)
+    named = set(rows["video"].unique().to_pylist())
+    if format.every_video and not where:
+        named |= {record["video"] for record in records if record["status"] != "failed"}
+    footage = {
+        each["video"]: Footage(database.store, each, database.entries) for each in records if each["video"] in named
+    }
+    return Selection(database, rows, footage)
 
-    problems = []
-    for record in store.records():
-        if record["video"] in videos:
-            source = place_at(record["source"])
-            suffix = ".png" if record["frames"] == 1 else ".mp4"
-            path = folder / f"{Path(source.name).stem[:48]}-{file_key(record['video'])}{suffix}"
-            try:
-                write_overlay(store, record, path)
-            except (OSError, ShotbookError) as error:
-                path.unlink(missing_ok=True)
-                problems.append(f"{source}: no overlay: {cause_of(error) if isinstance(error, OSError) else error}")
-    if problems:
-        raise ShotbookError("\n".join(problems))
+
+def _placed(made: Writer | Files, path: Path, suffix: str) -> dict[Path, Writer]:
+    if not isinstance(made, dict):
+        if suffix in VIDEO_SUFFIXES and path.suffix.lower() != suffix:
+            raise ShotbookError(f"{path}: a reel's name must end in {suffix}")
+        return {path: made}
+    if not suffix or path.suffix.lower() != suffix or path.is_dir():
+        return {path / name: write for name, write in made.items()}
+    if [Path(name).suffix for name in made] != [suffix]:
+        raise ShotbookError(f"{path}: the export has {len(made)} files; give --to a folder, or choose with --where")
+    return dict.fromkeys([path], *made.values())

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Container
 from itertools import count
 
-from shotbook.pipeline.containers import reading
 from shotbook.pipeline.places import Entry, Place
 
 
 def fingerprint(file: Place) -> str:
+    from shotbook.pipeline.containers import reading  # It loads FFmpeg, which a query has no use for.
+
     with reading(file) as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()  # type: ignore[call-overload]
 

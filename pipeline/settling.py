@@ -16,9 +16,7 @@ def settle_archive(store: Store, lock: Lock, settler: Any, records: list[Record]
     done = store.work / "settled"
 
     def state() -> bytes:
-        return short_hash(
-            sorted((entry.file.name, entry.stamp) for entry in (store.root / "videos").children())
-        ).encode()
+        return short_hash(sorted(store.stamps().items())).encode()
 
     if not records or (done.exists() and done.read() == state()):
         return
@@ -34,7 +32,7 @@ def settle_archive(store: Store, lock: Lock, settler: Any, records: list[Record]
                 changed.setdefault(videos[start], {})[table] = new[start:stop]
     for record in records:
         for table, columns in changed.get(record["video"], {}).items():
-            rows = store.dataset(table, [record]).to_table()
+            rows = store.table(table, record["video"])
             for name in columns.column_names:
                 rows = rows.set_column(rows.schema.get_field_index(name), name, columns[name])
             lock.confirm()

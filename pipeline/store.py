@@ -1,14 +1,13 @@
 """The results folder: one Parquet file for each table and video, and who may write them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
-import pyarrow.dataset
 import pyarrow.parquet as pq
 
 from shotbook import ShotbookError
@@ -16,10 +15,15 @@ from shotbook.pipeline.identity import file_key
 from shotbook.pipeline.places import Lock, Locked, Place
 from shotbook.pipeline.tables import FORMAT_VERSION, SCHEMAS, VERSION_KEY, record_table
 
+if TYPE_CHECKING:
+    import pyarrow.dataset
+
 Record = dict[str, Any]  # A row of `videos`.
 Answer = TypeVar("Answer")
 REQUESTS_AT_ONCE = 8
 MAX_REREADS = 10
+BUSY = "another shotbook run is writing here"
+GROUP_ROWS = 30_000  # So that a few seconds of a long video can be read by themselves.
 
 
 def stage_tables(folder: Place, tables: Mapping[str, pa.Table]) -> None:
@@ -44,24 +48,37 @@ class Store:
         """Videos whose commit was cut off. Their rows are hidden, and their ids are still theirs."""
         return _read_records(self.work / "replaced")
 
-    def dataset(self, table: str, records: list[Record]) -> pyarrow.dataset.Dataset:
+    def record(self, video: str) -> Record | None:
+        return next(iter(_read_record(self._file("videos", video))), None)
+
+    def stamps(self) -> dict[str, str | None]:
+        """By the key of each video that is committed whole. A stamp changes whenever any of its rows do."""
+        listed = (entry for entry in (self.root / "videos").children() if entry.file.name.endswith(".parquet"))
+        return {entry.file.name.removesuffix(".parquet"): entry.stamp for entry in listed}
+
+    def table(self, table: str, video: str) -> pa.Table:
+        try:
+            return _table_in((file := self._file(table, video)).read()).cast(SCHEMAS[table])
+        except (OSError, ValueError, pa.ArrowException) as error:
+            raise ShotbookError(f"{file}: cannot be read: {error}") from error
+
+    def dataset(self, table: str, records: list[Record]) -> "pyarrow.dataset.Dataset":
+        import pyarrow.dataset  # It imports pandas, which would double the time of a query.
+
         filesystem, _ = self.root.for_arrow()
         paths = [self._file(table, record["video"]).for_arrow()[1] for record in records]
         parquet = pyarrow.dataset.ParquetFileFormat()
         return pyarrow.dataset.FileSystemDataset.from_paths(paths, SCHEMAS[table], parquet, filesystem)
 
-    def read_whole(self, read: Callable[[list[Record]], Answer]) -> Answer:
-        """What `read` makes of the committed videos, read again if a run replaced one of them meanwhile."""
+    def read_whole(self, read: Callable[[Collection[str]], Answer]) -> Answer:
+        """What `read` makes of the committed videos' keys, read again if a run replaced one of them meanwhile."""
         for _ in range(MAX_REREADS):
-            before, failure = set((self.root / "videos").children()), None
-            # A video that was added since the listing is left out, as its replacement would go unnoticed.
-            listed = {entry.file for entry in before}
-            records = [record for record in self.records() if self._file("videos", record["video"]) in listed]
+            before, failure = self.stamps(), None
             try:
-                answer = read(records)
+                answer = read(before.keys())
             except ShotbookError as error:
                 failure = error
-            if before <= set((self.root / "videos").children()):
+            if before.items() <= self.stamps().items():
                 if failure:
                     raise failure
                 return answer
@@ -83,7 +100,7 @@ class Store:
             with (self.work / "lock").lock() as lock:
                 yield lock
         except Locked:
-            raise ShotbookError(f"{self.root}: another shotbook run is writing here") from None
+            raise ShotbookError(f"{self.root}: {BUSY}") from None
 
     def commit(self, video: str, staged: Place) -> None:
         """The `videos` row goes first and comes back last, so a reader of ours never sees half a video."""
@@ -110,13 +127,17 @@ def write_table(file: Place, table: pa.Table) -> None:
 
 
 def _parquet(table: pa.Table) -> bytes:
-    pq.write_table(table, content := pa.BufferOutputStream(), compression="zstd")
+    pq.write_table(table, content := pa.BufferOutputStream(), compression="zstd", row_group_size=GROUP_ROWS)
     return content.getvalue().to_pybytes()
 
 
 @cache
 def _empty_parquet(table: str) -> bytes:
     return _parquet(SCHEMAS[table].empty_table())
+
+
+def _table_in(content: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
 
 
 def _read_records(folder: Place) -> list[Record]:
@@ -131,7 +152,7 @@ def _read_record(file: Place) -> list[Record]:
     except FileNotFoundError:  # A run is replacing it.
         return []
     try:
-        table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+        table = _table_in(content)
     except (OSError, pa.ArrowException) as error:
         raise ShotbookError(f"{file}: damaged; delete it, and analyze redoes its video ({error})") from error
     version = (table.schema.metadata or {}).get(VERSION_KEY)

@@ -66,6 +66,7 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         },
         **dict.fromkeys(FLIGHT_COLUMNS, _SHORT_REAL),
         "reason": _TEXT,
+        "corrected": _TEXT,
     },
     "ball": {
         **_MOMENT,
@@ -100,7 +101,7 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         **dict.fromkeys(("position", "direction"), _TEXT),
         **dict.fromkeys(("somersaults", "twists", "difficulty"), _REAL),
         **{f"{name}{end}": _REAL for name in ("execution", "score") for end in ("", "_low", "_high")},
-        **dict.fromkeys(("caption", "reason"), _TEXT),
+        **dict.fromkeys(("caption", "reason", "corrected"), _TEXT),
     },
 }
 SCHEMAS = {

@@ -25,7 +25,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
-FOLDERS = {"api": "", "jobs": "jobs/", "models": "models/", "pipeline": "pipeline/", "tune": "tune/"}
+FOLDERS = {"api": ""} | {name: f"{name}/" for name in ("jobs", "models", "pipeline", "tune", "viewer")}
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
 os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "MLFLOW_DISABLE_TELEMETRY": "true"}

@@ -165,7 +165,8 @@ def test_a_video_that_is_replaced_during_a_read_is_read_again(folder, out):
     analyze(video := folder / "day 1/final.mp4", out)
     store, changes = Store(LocalPlace(out)), [lambda: analyze(write_ramp(video, 20), out)]
 
-    def read(records):
+    def read(keys):
+        records = [store.record(key) for key in keys]
         promised = store.dataset("rallies", records).to_table()["shots"][0].as_py()
         if changes:
             changes.pop()()

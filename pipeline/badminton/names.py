@@ -24,6 +24,11 @@ SUBTYPES = {
     "push": "push",
     "rush": "push",
 }
+# In the order of SUBTYPES.
+SHUTTLESET_NAMES = (
+    "發短球", "發長球", "長球", "平球", "後場抽平球", "防守回抽", "小平球", "殺球", "點扣", "放小球", "擋小球", "勾球",
+    "切球", "過度切球", "挑球", "防守回挑", "推球", "撲球",
+)  # fmt: skip
 SUBTYPE_IS = np.array([[kind == name for name in TYPES] for kind in SUBTYPES.values()])
 IS_SERVE = np.array([name.endswith("serve") for name in SUBTYPES])
 FLAGS = ("backhand", "round_head", "above_net")

@@ -39,3 +39,16 @@ DIVES = {dive.code: dive for dive in LEGAL}
 
 def dive_of(code: str) -> Dive | None:
     return DIVES.get("".join(code.split()).upper())
+
+
+def name_columns(dive: Dive | None) -> dict[str, object]:
+    if not dive:
+        return dict.fromkeys(name_columns(LEGAL[0]))
+    return {
+        "code": dive.code,
+        "position": POSITIONS[dive.position],
+        "armstand": bool(dive.armstand),
+        "direction": DIRECTIONS[dive.direction],
+        "somersaults": dive.half_somersaults / 2,
+        "twists": dive.half_twists / 2,
+    }

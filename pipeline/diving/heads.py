@@ -9,7 +9,7 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.columns import span_columns
 from shotbook.pipeline.diving.announced import Line, pair_up
 from shotbook.pipeline.diving.captions import caption_of
-from shotbook.pipeline.diving.codes import DIRECTIONS, POSITIONS, Dive, dive_of
+from shotbook.pipeline.diving.codes import dive_of, name_columns
 from shotbook.pipeline.diving.finding import Finder
 from shotbook.pipeline.diving.judging import DiveJudge, RoutineJudge
 from shotbook.pipeline.diving.perceive import LOOK
@@ -63,7 +63,7 @@ class Heads:
         scores = (COUNTED_MARKS * executions * difficulty).round(4)
         return {
             **row,
-            **(_name_columns(dive) if dive else {}),
+            **name_columns(dive),
             "difficulty": [difficulty],
             **dict(zip(("execution_low", "execution", "execution_high"), executions[:, None])),
             **dict(zip(("score_low", "score", "score_high"), scores[:, None])),
@@ -79,14 +79,3 @@ class Heads:
         if len(reel := whole_reel(video, 0, np.inf)) < 2:
             return Findings(notes=["it shows no movement to score"])
         return Findings({"dives": [span_columns(span_s[None], timeline) | {"dive": 1, "score": judge(reel)}]})
-
-
-def _name_columns(dive: Dive) -> Columns:
-    return {
-        "code": dive.code,
-        "position": POSITIONS[dive.position],
-        "armstand": bool(dive.armstand),
-        "direction": DIRECTIONS[dive.direction],
-        "somersaults": dive.half_somersaults / 2,
-        "twists": dive.half_twists / 2,
-    }

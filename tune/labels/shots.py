@@ -9,7 +9,7 @@ import pandas as pd
 
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.coachai import FLAG_COLUMNS, NUMBER_COLUMNS, PLACE_COLUMNS
-from shotbook.pipeline.badminton.names import FLAGS, PLACES, SUBTYPE_IS, SUBTYPES, TYPES
+from shotbook.pipeline.badminton.names import FLAGS, PLACES, SHUTTLESET_NAMES, SUBTYPE_IS, SUBTYPES, TYPES
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.sheets import read_sheet, refuse_rows
 from shotbook.pipeline.video import Video
@@ -17,11 +17,6 @@ from shotbook.tune.labels.groups import venue_of_match
 
 # `subtypes` are those that the label allows: one, the few of a type, or all. NaN is unlabelled.
 STROKE = np.dtype([("subtypes", "?", len(SUBTYPES)), ("flags", "f4", len(FLAGS)), ("places_m", "f4", (len(PLACES), 2))])
-# In the order of SUBTYPES.
-SHUTTLESET_NAMES = (
-    "發短球", "發長球", "長球", "平球", "後場抽平球", "防守回抽", "小平球", "殺球", "點扣", "放小球", "擋小球", "勾球",
-    "切球", "過度切球", "挑球", "防守回挑", "推球", "撲球",
-)  # fmt: skip
 # With fewer, a match's labeller did not mark them: one such match has 9% in the challenge's own labels.
 MIN_ROUND_HEAD_SHARE = 0.03
 AT_THE_NET_M = 0.4  # A lost rally whose shuttle lies no further over than this ended in the net.

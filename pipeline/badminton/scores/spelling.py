@@ -27,8 +27,10 @@ def shortens(short: str, full: str) -> bool:
         if word in rest:
             rest.remove(word)
     initials = "".join(word for word in ours if word not in whole)
+    # Y.Q. stands for Yu Qi, and for Yuqi.
+    syllables = len(rest) == 1 and len(initials) == 2 and rest[0][0] == initials[0] and initials[1] in rest[0][2:-1]
     return key_of(short) == key_of(full) or (
-        any(len(word) > 1 for word in whole) and initials in ("", "".join(word[0] for word in rest))
+        any(len(word) > 1 for word in whole) and (syllables or initials in ("", "".join(word[0] for word in rest)))
     )
 
 

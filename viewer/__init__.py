@@ -1,0 +1,1 @@
+"""The local web page, and the report that is sent to a coach."""
