@@ -15,6 +15,7 @@ from shotbook.models.weights import choose_weights
 from shotbook.pipeline.archive import ArchiveRun, Method, Outcome, source_of
 from shotbook.pipeline.cluster import output_place, ray_session
 from shotbook.pipeline.corners import read_corners
+from shotbook.pipeline.corrections.log import Log
 from shotbook.pipeline.inputs import StrPath, as_place, as_places, find_media
 from shotbook.pipeline.places import cause_of
 from shotbook.pipeline.pools import Request
@@ -93,6 +94,7 @@ def analyze(
         for name in adapted_backbones(chosen.settings.get("backbone", "")):
             hub_weights(name)
     store = Store(output_place(out))
+    method = replace(method, clicked=Log(store.root).clicked_corners())
     parameters = method.columns() | method.origins() | vars(request)
     parameters |= {"corners_px": method.corners_px, "inputs": [root.uri for root in roots], "out": store.root.uri}
     try:

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import shlex
 import sys
 from collections import Counter
 from decimal import Decimal
@@ -93,6 +94,7 @@ def print_demo(demo: "Demo") -> None:
     print(f"\nThe simulator played {demo.true_shots} shots; {demo.matched_shots} were found within 2 frames.")
     print_summary(demo.summary)
     print(f"Overlay: {demo.overlay}")
+    print(f"Watch and filter it with: shotbook view {shlex.quote(str(demo.summary.out))}")
 
 
 def print_trained(trained: "Trained") -> None:

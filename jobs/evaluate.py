@@ -9,7 +9,7 @@ from shotbook.models.weights import MODELS, choose_weights
 from shotbook.pipeline.cluster import output_folder
 from shotbook.pipeline.inputs import StrPath, as_paths
 from shotbook.pipeline.places import LocalPlace, cause_of
-from shotbook.pipeline.sports import SPORTS, Sport
+from shotbook.pipeline.sports import SPORTS, Sport, sport_of
 from shotbook.tune.cricket.scores import CricketScorer
 from shotbook.tune.diving.scores import DivingScorer
 from shotbook.tune.football.scores import FootballScorer
@@ -44,7 +44,7 @@ def evaluate(
     """
     if target not in (*MODELS, *SPORTS):
         raise ShotbookError(f"cannot evaluate {target!r}; there are {', '.join([*MODELS, *SPORTS])}")
-    sport = Sport(target if target in SPORTS else next(name for name in SPORTS if target in Sport(name).every_model()))
+    sport = Sport(target if target in SPORTS else sport_of(target))
     # The models that follow perception are scored with the rest of the analysis round them.
     models = () if target in SCORED_ALONE else sport.models(heads)
     chosen = choose_weights(models + (target,) * (target in MODELS), given_weights(weights))

@@ -19,8 +19,10 @@ from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.inputs import StrPath, as_paths
 from shotbook.pipeline.places import LocalPlace, Locked, cause_of
 from shotbook.pipeline.pools import Request
+from shotbook.pipeline.sports import sport_of
 from shotbook.pipeline.store import write_table
 from shotbook.pipeline.workspace import Workspace
+from shotbook.tune.corrected import with_corrections
 from shotbook.tune.experiment import Run, mlflow_run
 from shotbook.tune.ranking import BASELINE, rank_trials
 from shotbook.tune.recipes.base import Sources
@@ -78,6 +80,7 @@ def prepare(
     given, roots = given_weights(weights), as_paths(data)
     with _writing_to(folder := output_folder(out)):
         (cache := folder / ".cache").mkdir(exist_ok=True)
+        roots = list(with_corrections(roots, sport_of(model), cache))
         return Study(model, Sources(roots, hold_out, cache, given), validate_on, scratch)
 
 

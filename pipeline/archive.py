@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 
 from shotbook import ShotbookError
 from shotbook.models.weights import SHIPPED, Weights
+from shotbook.pipeline.corrections.log import Correction
 from shotbook.pipeline.identity import new_video_id, short_hash
 from shotbook.pipeline.inputs import place_at
 from shotbook.pipeline.ledger import Ledger
@@ -41,6 +42,7 @@ class Method:
     segment_s: float = SEGMENT_S
     corners_px: list[float] | None = None  # With None each video keeps any that it has; with [] it has none.
     given: Given = field(default_factory=dict)  # A video that is not named here keeps what it was given before.
+    clicked: Sequence[tuple[Correction, bool]] = ()
 
     def __post_init__(self) -> None:
         if not SEGMENT_LIMITS_S[0] <= self.segment_s <= SEGMENT_LIMITS_S[1]:
@@ -65,6 +67,10 @@ class Method:
     def told(self, file: Place, earlier: Record | None) -> Record:
         """What the user has said of one file, now or in an earlier run."""
         told = {name: (earlier or {}).get(name) for name in ("corners_px", "given")}
+        for entry, stands in self.clicked:
+            ours = earlier and (entry.video, entry.fingerprint) == (earlier["video"], earlier["fingerprint"])
+            if ours and (stands or told["corners_px"] == entry.values["corners_px"]):
+                told["corners_px"] = entry.values["corners_px"] if stands else None
         if self.corners_px is not None:
             told["corners_px"] = self.corners_px or None
         if (lines := self.given.get(file.uri)) is not None:

@@ -78,15 +78,15 @@ class Footage:
                 for sql in (
                     f"from shots where time_s between {first_s - CAPTION_S} and {last_s} order by time_s",
                     f"from dives where start_s < {last_s} and end_s > {first_s}",
-                    f"""from courts where time_s < {last_s}
-                    and time_s >= (select coalesce(max(time_s), 0) from courts where time_s < {first_s}) order by time_s""",
+                    f"""from courts where time_s < {last_s} and time_s >=
+                    (select coalesce(max(time_s), 0) from courts where time_s < {first_s}) order by time_s""",
                 )
             )
             for frame in window:
                 sheet, now_s = Sheet(frame.rgb(), self.video.to_source), frame.time_s + SAME_S
                 shown = people[round(frame.time_s, 4)]
                 for court in [court for court in courts if court["time_s"] <= now_s][-1:]:
-                    if now_s - court["time_s"] < (court["last_frame"] - court["frame"] + 0.5) / self._fps:
+                    if now_s - court["time_s"] < (court["last_frame"] - court["frame"] + 0.5) / self.video.header_fps:
                         sheet.court(court, pieces_m := markings_m(self.record["sport"], court["size_m"]))
                         if shown and not shown[0]["keypoints"]:
                             sheet.plan(shown, pieces_m)
@@ -103,10 +103,6 @@ class Footage:
                 for dive in (dive for dive in dives if dive["start_s"] <= now_s <= dive["end_s"]):
                     sheet.dive(dive)
                 yield frame.time_s, sheet.rgb
-
-    @property
-    def _fps(self) -> float:
-        return self.record["frames"] / self.record["duration_s"] if self.record["duration_s"] else self.video.header_fps
 
     @property
     def suffix(self) -> str:

@@ -125,3 +125,8 @@ class Sport:
 
     def heads(self, weights: Mapping[str, Weights]) -> Callable[[Video, Timeline, Seen], Findings]:
         return import_module(f"{SPORTS[self.name]}.heads").Heads(weights)
+
+
+def sport_of(model: str) -> str:
+    """The first that uses it, or no name if none does."""
+    return next((name for name in SPORTS if model in Sport(name).every_model()), "")

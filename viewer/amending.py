@@ -29,12 +29,16 @@ def amend(mirror: Mirror, asked: Mapping[str, Any]) -> str:
         standing = (entry for entries in mirror.entries.values() for entry in entries if entry.id == asked["id"])
         if not (undone := next(standing, None)):
             raise ShotbookError("there is no such correction to undo")
-        return append(mirror.store.root, Correction(undone.video, undone.fingerprint, undone.time_s, kind, {"id": undone.id}))
+        return append(
+            mirror.store.root, Correction(undone.video, undone.fingerprint, undone.time_s, kind, {"id": undone.id})
+        )
     footage, time_s = mirror.footage(asked["video"]), _time_s(asked["time_s"])
     subject = SUBJECTS[footage.record["sport"]]
     side = asked.get("side") and _label(subject, "hitter", asked["side"])
     values = _values(kind, asked.get("values", {}), footage, subject, time_s)
-    entry = Correction(footage.record["video"], footage.record["fingerprint"], time_s, kind, values, subject.table, side or None)
+    entry = Correction(
+        footage.record["video"], footage.record["fingerprint"], time_s, kind, values, subject.table, side or None
+    )
     problem = Corrected(mirror.store, footage.record, [*footage.entries[entry.video], entry]).problems.get(entry.id)
     if problem and not values.get("whole"):
         raise ShotbookError(problem)
@@ -56,7 +60,9 @@ def _values(kind: str, given: dict[str, Any], footage: Footage, subject: Subject
     if kind == "move" and shots:
         return {"time_s": (new_s := _time_s(given["time_s"])), "frame": _frame_at(footage, new_s)}
     if kind == "add" and shots:
-        return {name: _label(subject, name, value) for name, value in given.items()} | {"frame": _frame_at(footage, time_s)}
+        return {name: _label(subject, name, value) for name, value in given.items()} | {
+            "frame": _frame_at(footage, time_s)
+        }
     if kind == "name" and shots:
         if not (0 < len(name := " ".join(given["name"].split())) <= MOST_NAME_CHARACTERS and name.isprintable()):
             raise ShotbookError(f"a name needs from 1 to {MOST_NAME_CHARACTERS} printable characters")
@@ -94,5 +100,9 @@ def _frame_at(footage: Footage, time_s: float) -> int:
     if time_s > (footage.record["duration_s"] or 0):
         raise ShotbookError(f"the video ends before {time_s:g} s")
     moments = " union all ".join(f"select frame, time_s from {name}" for name in ("people", "ball", "shots", "courts"))
-    known = footage.database().sql(f"from ({moments} union all select 0, 0) order by abs(time_s - {time_s}) limit 1").to_pylist()[0]
+    known = (
+        footage.database()
+        .sql(f"from ({moments} union all select 0, 0) order by abs(time_s - {time_s}) limit 1")
+        .to_pylist()[0]
+    )
     return known["frame"] + round((time_s - known["time_s"]) * footage.video.header_fps)

@@ -79,9 +79,11 @@ def make_app(mirror: Mirror, drops: Drops) -> Flask:
     @app.get("/archive")
     def archive() -> str:
         mirror.refresh()
-        counts = mirror.rows("select status, count(*) as n, sum(duration_s) as seconds from videos group by 1 order by 1")
+        counts = mirror.rows(
+            "select status, count(*) as n, sum(duration_s) as seconds from videos group by 1 order by 1"
+        )
         videos = mirror.rows(
-            f"""select *, (select min(match) from rallies r where r.video = v.video) as match from videos v
+            f"""from videos
             left join (select video, count(*) as n from (select video from listed_shots union all
                 select video from listed_dives union all select video from listed_runs) group by 1) using (video)
             where contains(lower(video), lower(?)) order by status = 'done', source limit {MOST_LISTED}""",
@@ -107,9 +109,9 @@ def make_app(mirror: Mirror, drops: Drops) -> Flask:
         if not (known := drops.known.get(name) or abort(404)).over:
             return {"state": known.state}
         mirror.refresh()
-        found = mirror.rows(
-            "select video, status, message from videos where source = ?", known.path.as_uri()
-        ) or [{"status": "failed", "message": known.state}]
+        found = mirror.rows("select video, status, message from videos where source = ?", known.path.as_uri()) or [
+            {"status": "failed", "message": known.state}
+        ]
         if found[0]["status"] == "failed":
             raise ShotbookError(f"{known.path.name}: {found[0]['message']}")
         return {"address": "/?" + urlencode({"sport": known.sport, "match": found[0]["video"] + "#", "play": 1})}

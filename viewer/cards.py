@@ -24,8 +24,12 @@ def card_of(mirror: Mirror, video: str, time_s: float, track: int | None) -> dic
         return card | {"ground": Ground.of(sport, subject.ground_m), "path": path.to_pylist()}
     if sport == "cricket" and row["track"]:
         poses = footage.database().sql(f"select keypoints {person} order by frame")["keypoints"].to_pylist()
-        return card | {"poses": [_skeleton(poses[at]) for at in np.linspace(0, len(poses) - 1, min(POSES, len(poses))).astype(int)]}
-    return card | {"rally": next(iter(mirror.rows("from rallies where video = ? and rally = ?", video, row.get("rally"))), None)}
+        return card | {
+            "poses": [_skeleton(poses[at]) for at in np.linspace(0, len(poses) - 1, min(POSES, len(poses))).astype(int)]
+        }
+    return card | {
+        "rally": next(iter(mirror.rows("from rallies where video = ? and rally = ?", video, row.get("rally"))), None)
+    }
 
 
 def _skeleton(keypoints: list[list[float]]) -> str:

@@ -42,9 +42,14 @@ def histogram(listing: Listing, column: str) -> list[Row]:
     if (most := listing.select(f"max({column}) as most")[0]["most"]) is None:
         return []
     step = next(step for power in count() for unit in (1, 2, 5) if most < MOST_BARS * (step := unit * 10**power))
-    rows = listing.mirror.rows(f"select ({column} / {step}).floor()::int as bin, count(*) as n from {values} group by 1", *listing.values)
+    rows = listing.mirror.rows(
+        f"select ({column} / {step}).floor()::int as bin, count(*) as n from {values} group by 1", *listing.values
+    )
     counts = {row["bin"]: row["n"] for row in rows}
-    return [{"low": at * step, "high": (at + 1) * step, "n": counts.get(at, 0)} for at in range(min(counts), max(counts) + 1)]
+    return [
+        {"low": at * step, "high": (at + 1) * step, "n": counts.get(at, 0)}
+        for at in range(min(counts), max(counts) + 1)
+    ]
 
 
 def charts_of(listing: Listing) -> dict[str, object]:
@@ -59,7 +64,9 @@ def charts_of(listing: Listing) -> dict[str, object]:
     def points(place: str) -> list[Row]:
         x_m, y_m = f"{place}x_m", f"{place}y_m"
         if listing.sport == "table-tennis":  # In a side view, x runs along the table.
-            x_m, y_m = (f"if(hitter in ('left', 'right'), {side}, {end})" for side, end in ((f"1.525 - {y_m}", x_m), (x_m, y_m)))
+            x_m, y_m = (
+                f"if(hitter in ('left', 'right'), {side}, {end})" for side, end in ((f"1.525 - {y_m}", x_m), (x_m, y_m))
+            )
         columns = f"{listing.playable}, {x_m} as x_m, {y_m} as y_m, {kind} as kind, {subject.mix} as name"
         return listing.select(columns, f"and {place}x_m is not null and hash(rowid) % {every} = 0")
 

@@ -53,7 +53,17 @@ class Drops:
         return folder.name
 
     def _analyse(self, drop: Drop) -> None:
-        command = [sys.executable, "-Pm", "shotbook", "analyze", drop.path, "--out", str(self.store.root), "--sport", drop.sport]
+        command = [
+            sys.executable,
+            "-Pm",
+            "shotbook",
+            "analyze",
+            drop.path,
+            "--out",
+            str(self.store.root),
+            "--sport",
+            drop.sport,
+        ]
         while not (drop.over or self.closed):
             drop.state = "Analysing"
             run = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace")

@@ -5,6 +5,7 @@ from typing import Any
 
 from shotbook import ShotbookError
 from shotbook.viewer.mirror import Mirror, Row
+from shotbook.viewer.pages import shown
 from shotbook.viewer.subjects import SUBJECTS
 
 PAGE_ROWS = 50
@@ -25,7 +26,7 @@ class Listing:
         equal |= {f"{name}::varchar": asked.get(name, "") for name in self.subject.filters}
         self.values = [value for value in equal.values() if value]
         conditions = [f"{name} = ?" for name, value in equal.items() if value]
-        conditions += ["repeat_of is null"] * (not asked.get("repeats") and not video)
+        conditions += ["repeat_of is null"] * (not video and "repeat_of" not in asked.get("where", ""))
         conditions += [f"({asked['where']}\n)"] if asked.get("where", "").strip() else []
         self.source = f"listed_{self.subject.table} as {self.subject.table} where {' and '.join(conditions)}"
 
@@ -52,15 +53,18 @@ class Listing:
     def choices(self) -> dict[str, Any]:
         lists = ", ".join(f"list(distinct {name}) as {name}" for name in self.subject.filters)
         found = self.mirror.rows(f"select {lists} from listed_{self.subject.table} where sport = ?", self.sport)[0]
-        return {name: sorted({*(values or ())} - {None}) for name, values in found.items()}
+        return {
+            name: [(value, shown(value, name)) for value in sorted({*(values or ())} - {None})]
+            for name, values in found.items()
+        }
 
     def matches(self) -> list[tuple[str, str]]:
         """Each one's value in the address, and its title."""
         rows = self.mirror.rows(
-            """select video, match, concat_ws(' \u00b7 ', any_value(player_1 || ' v ' || player_2), any_value(event),
+            """select video, if(count(*) over (partition by video) > 1, match, null) as number, concat_ws(' \u00b7 ', any_value(player_1 || ' v ' || player_2), any_value(event),
                 split_part(video, '/', 2), nullif('match ' || match, 'match 1')) as title
             from videos left join rallies using (video) where sport = ? and status <> 'failed'
             group by video, match order by title""",
             self.sport,
         )
-        return [(f"{row['video']}#{row['match'] or ''}", row["title"]) for row in rows]
+        return [(f"{row['video']}#{row['number'] or ''}", row["title"]) for row in rows]

@@ -15,7 +15,12 @@ from shotbook.pipeline.identity import file_key
 from shotbook.pipeline.store import Store
 
 MAX_QUERY_S = 10
-SEALED = {"enable_external_access": False, "autoload_known_extensions": False, "temp_directory": "", "memory_limit": "8GB"}
+SEALED = {
+    "enable_external_access": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",
+    "memory_limit": "8GB",
+}
 NAMED = "split_part(video, '/', 2) as file"
 COPIES = {
     "videos": "from videos",
@@ -64,14 +69,21 @@ class Mirror:
                     return  # A run replaced a video meanwhile. The next request tries again.
                 self.entries, self.copied, self.version = entries, states, self.version + 1
 
-    def _copy(self, keys: set[str], entries: dict[str, list[Correction]], sql: str, stale: Sequence[str] | set[str] = ()) -> None:
+    def _copy(
+        self, keys: set[str], entries: dict[str, list[Correction]], sql: str, stale: Sequence[str] | set[str] = ()
+    ) -> None:
         database = Database(self.store, keys, entries)
+        # Of `people`, which is large, only football's is read.
+        football = database.sql("select video from videos where sport = 'football'")["video"].to_pylist()
+        runs = Database(self.store, {*map(file_key, football)}, {})
         with self.connection.cursor() as cursor:
             cursor.begin()
             for name, source in COPIES.items():
                 if stale:
-                    cursor.execute(f"delete from {name} where split_part(video, '/', 1) in (select unnest(?))", [[*stale]])
-                cursor.register("fresh", database.sql(source))
+                    cursor.execute(
+                        f"delete from {name} where split_part(video, '/', 1) in (select unnest(?))", [[*stale]]
+                    )
+                cursor.register("fresh", (runs if name == "listed_runs" else database).sql(source))
                 cursor.execute(sql.format(name))
             cursor.commit()
 

@@ -32,7 +32,11 @@ def clock(time_s: float | None) -> str:
 
 
 TEMPLATES = Environment(
-    loader=PackageLoader("shotbook.viewer"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    loader=PackageLoader("shotbook.viewer"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
 )
 TEMPLATES.filters |= {"heading": heading, "shown": shown, "clock": clock, "span": span_of}
 

@@ -21,6 +21,7 @@ class Subject:
     detailed: Sequence[str]
     labels: Mapping[str, Sequence[object] | type] = field(default_factory=dict)  # Each one's choices, or its type.
     certainty: str = CERTAINTY
+    example: str = "type_confidence < 0.6"
     mix: str = "type"
     histograms: Sequence[str] = ()
     ground_m: tuple[float, float] | None = None
@@ -36,8 +37,19 @@ SUBJECTS = {
         "shots",
         listed=("score", "player", "type", "outcome", "speed_kmh"),
         filters=("player", "type", "outcome"),
-        detailed=("game", "rally", "shot", "subtype", "direction", "hitter_zone", "landing_zone", "speed_kmh", "apex_m"),
+        detailed=(
+            "game",
+            "rally",
+            "shot",
+            "subtype",
+            "direction",
+            "hitter_zone",
+            "landing_zone",
+            "speed_kmh",
+            "apex_m",
+        ),
         labels={"type": names.TYPES, "outcome": OUTCOMES, "hitter": court.SIDES} | dict.fromkeys(names.FLAGS, FLAG),
+        example="direction = 'cross' and speed_kmh > 200",
         histograms=("speed_kmh", "rally_shots"),
         ground_m=(court.WIDTH_M, court.LENGTH_M),
         places=("landing_", "hitter_"),
@@ -65,6 +77,7 @@ SUBJECTS = {
         detailed=("direction", "position", "somersaults", "twists", "take_off_s", "entry_s"),
         labels={"code": str, "difficulty": float, "execution": float},
         certainty="least(confidence, code_confidence)",
+        example="execution > 8",
         mix="code",
         histograms=("score",),
     ),
@@ -74,6 +87,7 @@ SUBJECTS = {
         filters=("team", "role", "number"),
         detailed=("role", "team", "number", "measured_s", "distance_m", "mean_speed_kmh", "top_speed_kmh"),
         certainty="null",
+        example="distance_m > 20",
         mix="role",
         histograms=("top_speed_kmh",),
         ground_m=(pitch.SIZE_M[0], pitch.SIZE_M[1]),

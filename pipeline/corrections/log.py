@@ -63,3 +63,9 @@ class Log:
             if entry.kind != "undo" and entry.id not in undone:
                 by_video[entry.video].append(entry)
         return dict(by_video)
+
+    def clicked_corners(self) -> list[tuple[Correction, bool]]:
+        """Those that hold for a whole video, each with whether it still stands. The undone come first."""
+        standing = {entry.id for entries in self.standing().values() for entry in entries}
+        clicked = [entry for entry in self.known.values() if entry.kind == "corners" and entry.values["whole"]]
+        return sorted(((entry, entry.id in standing) for entry in clicked), key=lambda pair: pair[1])
