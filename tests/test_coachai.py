@@ -34,7 +34,7 @@ def results(folder, shots_by_video):
     with store.writing():
         for video, shots in shots_by_video.items():
             tables = {
-                "videos": record_table({"video": video, "source": f"file:///{video}"}),
+                "videos": record_table({"video": video, "source": f"file:///{video}", "sport": "badminton"}),
                 "shots": build_table("shots", shots, {"video": video, "sport": "badminton"}),
             }
             stage_tables(store.work / "staged", tables)
@@ -46,7 +46,7 @@ def test_export_writes_the_challenges_codes_and_leaves_the_unknown_empty(tmp_pat
     doubles = {"shot": [1], "frame": [4], "hitter": ["near"]}
     results(tmp_path, {"a/00002.mp4": [SHOTS], "b/=1+1, final.mp4": [doubles], "c/none.mp4": []})
     assert main(["export", str(tmp_path), "--format", "coachai", "--to", str(tmp_path / "new/shots.csv")]) == 0
-    assert "3 shots written" in capsys.readouterr().out
+    assert "3 rows written" in capsys.readouterr().out
     header, *rows = SHEET.splitlines()
     assert (tmp_path / "new/shots.csv").read_text().splitlines() == [
         f"VideoName,{header}",
@@ -72,6 +72,7 @@ def test_two_videos_of_one_name_are_not_merged(tmp_path):
     [
         ("xml", "old.csv", None, "cannot export as 'xml'"),
         ("coachai", "old.csv", "colour = 1", "colour"),
+        ("coachai", "old.csv", None, "it exists"),
         ("coachai", "final.MP4", None, "a video's name"),
         ("coachai", "shots/a.parquet", None, "tables' own files"),
         ("coachai", "old.csv/shots.csv", None, "cannot be written"),

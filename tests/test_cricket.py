@@ -70,7 +70,7 @@ def test_a_picture_gives_the_same_shot_in_any_form_and_none_without_a_batter(cri
     plain = next(read_frames(probe(folder / "phone.jpg"))).rgb()
     assert 0.002 < (np.array(Image.open(drawn)) != plain).any(-1).mean() < 0.1
     picture.save(folder / "phone.jpg")
-    with pytest.raises(ShotbookError, match=r"phone\.jpg: no overlay: it has changed"):
+    with pytest.raises(ShotbookError, match=r"phone\.jpg: it has changed"):
         shotbook.export(tmp_path / "out", "overlay", tmp_path / "again")
     assert len(list((tmp_path / "again").iterdir())) == 5
 

@@ -7,6 +7,7 @@ import zipfile
 import pytest
 from conftest import FOLDERS, OFFLINE, PIP, ROOT
 
+import shotbook
 from shotbook.models.weights import MODELS
 from shotbook.pipeline.video import probe, read_frames
 
@@ -15,11 +16,10 @@ def test_the_wheel_holds_every_module_and_all_weights(wheel):
     expected = {
         f"shotbook/{prefix}{path.relative_to(ROOT / name).as_posix()}"
         for name, prefix in FOLDERS.items()
-        for path in (ROOT / name).rglob("*.py")
+        for suffix in ("py", "typed", "sql", "html", "css", "js", "svg")
+        for path in (ROOT / name).rglob(f"*.{suffix}")
     }
-    expected |= {f"shotbook/models/weights/{model}.safetensors" for model in MODELS if model != "ttstroke"} | {
-        "shotbook/py.typed"
-    }
+    expected |= {f"shotbook/models/weights/{model}.safetensors" for model in {*MODELS} - {"ttstroke", "routine"}}
     with zipfile.ZipFile(wheel) as archive:
         files = [file for file in archive.infolist() if ".dist-info" not in file.filename]
     assert {file.filename for file in files} == expected
@@ -38,6 +38,8 @@ def test_an_installed_copy_runs_the_demo(origin, wheel, run_cli, tmp_path):
     run = run_cli("demo", "--out", tmp_path / "demo", env=env)
     assert run.returncode == 0, run.stderr
     assert "Rallies: 2" in run.stdout
+    played = shotbook.query(tmp_path / "demo", "select points_1, points_2, winning_player from rallies").to_pylist()
+    assert [tuple(row.values()) for row in played] == [(18, 18, "Mira OKAFOR"), (19, 18, "Lena BRANDT")]
     match, overlay = (probe(tmp_path / f"demo/shotbook-demo-{name}.mp4") for name in ("match", "overlay"))
     assert sum(1 for _ in read_frames(overlay)) == sum(1 for _ in read_frames(match))
 
@@ -45,3 +47,11 @@ def test_an_installed_copy_runs_the_demo(origin, wheel, run_cli, tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, shotbook.jobs.cli; print({'numpy', 'ray', 'torch', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_query_imports_nothing_heavy(archive):
+    code = (
+        f"import sys, shotbook.jobs.cli as cli; cli.main(['query', {str(archive[1])!r}, 'from players']);"
+        "print({'av', 'cv2', 'pandas', 'ray', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1] == "set()"

@@ -93,8 +93,8 @@ def test_what_is_exported_reads_back_as_labels(task, trained, without_ray, tmp_p
     (found,) = find_actions([tmp_path / "xml/detection"])
     assert [TTSTROKE[int(index)] for index in found.rows[:, 2]] == [SERVE, PUSH]
     np.testing.assert_allclose(found.rows[:, :2].mean(1) * FPS, [54, 138], atol=9)
-    with pytest.raises(ShotbookError, match="not empty"):  # It could hold the true labels.
-        shotbook.export(tmp_path / "out", "mediaeval", task / "detectionTask/test")
+    with pytest.raises(ShotbookError, match="it exists"):
+        shotbook.export(tmp_path / "out", "mediaeval", tmp_path / "xml")
 
 
 def test_without_weights_the_head_gives_no_answer(task, tmp_path):

@@ -36,7 +36,8 @@ class Listing:
     @property
     def playable(self) -> str:
         """The columns by which a row is played."""
-        return f"video, {self.subject.time} as time_s, start_s, end_s, {'track' if self.subject.table == 'runs' else 'null'} as chosen"
+        track = "track" if self.subject.table == "runs" else "null"
+        return f"video, {self.subject.time} as time_s, start_s, end_s, {track} as chosen"
 
     def count(self) -> int:
         return self.select("count(*) as n")[0]["n"]
@@ -61,7 +62,8 @@ class Listing:
     def matches(self) -> list[tuple[str, str]]:
         """Each one's value in the address, and its title."""
         rows = self.mirror.rows(
-            """select video, if(count(*) over (partition by video) > 1, match, null) as number, concat_ws(' \u00b7 ', any_value(player_1 || ' v ' || player_2), any_value(event),
+            """select video, if(count(*) over (partition by video) > 1, match, null) as number,
+                concat_ws(' \u00b7 ', any_value(player_1 || ' v ' || player_2), any_value(event),
                 split_part(video, '/', 2), nullif('match ' || match, 'match 1')) as title
             from videos left join rallies using (video) where sport = ? and status <> 'failed'
             group by video, match order by title""",

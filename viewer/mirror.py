@@ -22,15 +22,15 @@ SEALED = {
     "memory_limit": "8GB",
 }
 NAMED = "split_part(video, '/', 2) as file"
+NO_MATCH = "null::bigint as match, null::bigint as repeat_of"
 COPIES = {
     "videos": "from videos",
     "rallies": "from rallies",
     "corrections": "from corrections",
-    "listed_shots": f"""select s.*, {NAMED}, r.match, r.game, r.points_1, r.points_2, r.repeat_of, r.shots as rally_shots
+    "listed_shots": f"""select s.*, {NAMED}, match, game, points_1, points_2, repeat_of, r.shots as rally_shots
         from shots s left join rallies r using (video, rally)""",
-    "listed_dives": f"select *, 'diving' as sport, {NAMED}, null::bigint as match, null::bigint as repeat_of from dives",
-    "listed_runs": f"""select *, 'football' as sport, {NAMED}, null::bigint as match, null::bigint as repeat_of,
-        null::varchar as corrected from runs""",
+    "listed_dives": f"select *, 'diving' as sport, {NAMED}, {NO_MATCH} from dives",
+    "listed_runs": f"select *, 'football' as sport, {NAMED}, {NO_MATCH}, null::varchar as corrected from runs",
 }
 
 Row = dict[str, Any]

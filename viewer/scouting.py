@@ -35,7 +35,8 @@ class Scout:
                     and abs(points_1 - points_2) > 1) over played as to_15,
                 greatest(points_1, points_2) >= if(to_15, 15, 21) - {LATE_POINTS} as late
             from counted_rallies semi join {chosen} using (video, rally)
-            where discipline = 'singles' and {name} in (player_1, player_2) window played as (partition by video, match)"""
+            where discipline = 'singles' and {name} in (player_1, player_2)
+            window played as (partition by video, match)"""
         )
         database.sql(
             f"""create table hits as select s.*, s.player = {name} as own, won, late, s.shot = r.shots as last,
@@ -81,12 +82,14 @@ class Scout:
                 count(*) filter (not complete) as incomplete from theirs),
             (select count(*) as shots, count(own) as attributed, count(*) filter (own) as own,
                 count(type) filter (own) as typed, count(hitter_zone) filter (own) as zoned from hits),
-            (select count(*) as repeats from rallies where (repeat_of_video, repeat_of) in (select (video, rally) from theirs))"""
+            (select count(*) as repeats from rallies
+                where (repeat_of_video, repeat_of) in (select (video, rally) from theirs))"""
         )[0]
 
     def _table(self, title: str, name: str, condition: str, most: int = MOST_LINES) -> Table:
         lines = self._rows(
-            f"""select {name} as name, count(*) as n, count(distinct (video, rally)) filter (won is not null) as decided,
+            f"""select {name} as name, count(*) as n,
+                count(distinct (video, rally)) filter (won is not null) as decided,
                 count(distinct (video, rally)) filter (won) as won,
                 arg_max({{'video': video, 'time_s': time_s}}, coalesce(type_confidence * confidence, 0)) as example
             from hits where {condition} group by 1 order by n desc, 1"""
@@ -124,7 +127,8 @@ class Scout:
 
     def phases(self) -> list[Row]:
         return self._rows(
-            "select late, count(won) as decided, count(*) filter (won) as won from theirs where late is not null group by 1 order by 1"
+            """select late, count(won) as decided, count(*) filter (won) as won
+            from theirs where late is not null group by 1 order by 1"""
         )
 
     def landings(self) -> list[Row]:

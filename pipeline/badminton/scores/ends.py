@@ -29,7 +29,7 @@ def place_players(match: Sequence[Rally], systems: Sequence[System]) -> None:
         for rally in match
         if rally.board and None not in (rally.board.marked, rally.server_row)
     ]
-    odds = np.array([_evidence(rally, marks_hold=sum(checks) >= 0.8 * len(checks)) for rally in match])
+    odds = np.array([_evidence(rally, marks_hold=sum(checks) >= 0.8 * len(checks)) for rally in match], float)
     if not match[0].names:
         odds[0] = 30
     changes = [_change_chance(*pair, systems) for pair in pairwise(match)]

@@ -13,6 +13,7 @@ from shotbook.pipeline.badminton.scores.spelling import key_of
 ALIKE = 0.75  # Two readings of one name.
 MAX_WARM_UP_S = 360
 MOST_UNSHOWN = 2  # Broadcasts often bring the board up only after the first rally or two.
+MOST_LET_HITS = 2
 MAX_PAUSE_S = 600  # Within a match.
 
 
@@ -98,7 +99,9 @@ def _drop_misreadings(scored: list[Rally]) -> None:
             and follows(before.points, after.points)
         ):
             stale = rally.points == before.points and sum(after.points) == sum(before.points) + 2
-            if stale or not (follows(before.points, rally.points) and follows(rally.points, after.points)):
+            if (stale and len(before.hits) > MOST_LET_HITS) or not (
+                follows(before.points, rally.points) and follows(rally.points, after.points)
+            ):
                 rally.points = None
             rally.game = before.game
 

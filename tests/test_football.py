@@ -1,0 +1,104 @@
+"""Football: tracks, teams, numbers and the pitch."""
+
+import numpy as np
+import pytest
+from made import commit, rows
+from toy import write_ramp
+
+import shotbook
+from shotbook.pipeline.football import GOALKEEPER, PLAYER, REFEREE
+from shotbook.pipeline.football.camera import CUT
+from shotbook.pipeline.football.heads import NOBODY, Heads
+from shotbook.pipeline.football.seen import LOOK, PERSON
+from shotbook.pipeline.football.teams import voted_number
+from shotbook.pipeline.geometry import project
+from shotbook.pipeline.sports import Timeline
+from shotbook.pipeline.tables import build_table
+from shotbook.pipeline.video import Video
+
+TO_PIXELS = np.array([[12.0, 0, 0], [0, 8, 100], [0, 0, 1]])
+PAN_PX = 6  # A look.
+RED, WHITE, GREEN, BLACK = (
+    [*shirt, 20, 77, 77] for shirt in ((45, 190, 170), (95, 128, 128), (70, 80, 170), (8, 128, 128))
+)
+# Where each starts in metres, how fast it moves along the pitch, its role and its kit. The first two cross.
+CAST = [((30, 30), 4, PLAYER, RED), ((46, 30.3), -4, PLAYER, WHITE), ((20, 20), 0, PLAYER, RED), ((22, 50), 0, PLAYER, RED),
+        ((60, 20), 0, PLAYER, WHITE), ((64, 50), 0, PLAYER, WHITE), ((3, 34), 0, GOALKEEPER, GREEN),
+        ((50, 10), 0, REFEREE, BLACK), ((40, -6), 0, PLAYER, BLACK)]  # fmt: skip
+
+
+def analysed(cut_at=None):
+    """Four seconds of a pan. The first player is hidden for half a second, and the last person is a spectator."""
+    looks, people = np.zeros(51, LOOK), np.zeros((51, len(CAST)), PERSON)
+    looks["time_s"], looks["to_pixels"] = np.arange(51) * 0.08, np.nan
+    looks["move"] = [[1, 0, PAN_PX], [0, 1, 0], [0, 0, 1]]
+    looks["move"][[0, cut_at or 0]] = CUT
+    for index, (look, found) in enumerate(zip(looks, people)):
+        to_pixels = np.array([[1, 0, PAN_PX * index], [0, 1, 0], [0, 0, 1]]) @ TO_PIXELS
+        look["to_pixels"] = to_pixels if index % 8 == 0 else np.nan
+        feet_px = project(to_pixels, np.array([(x + speed * look["time_s"], y) for (x, y), speed, *_ in CAST]))
+        found["time_s"], found["box_px"] = look["time_s"], np.tile(feet_px, 2) + np.array([-9, -44, 9, 0])
+        found["roles"], found["kit"] = np.eye(3)[[role for *_, role, _ in CAST]], [kit for *_, kit in CAST]
+    people["score"], people["alone"] = 0.9, True
+    people["number"][:10, 0], people["number_chance"][:10, 0] = 17, 0.9
+    people["score"][22:28, 0] = 0
+    seen = {"looks": looks, "people": people[people["score"] > 0]}
+    findings = Heads({})(Video(None, 1280, 720, 0, 25), Timeline(np.arange(101) * 0.04, np.arange(101)), seen)
+    return build_table("people", findings.batches["people"], {}).to_pandas()
+
+
+def test_people_keep_their_ids_teams_and_places_through_a_pan_and_a_crossing():
+    people = analysed()
+    assert people.groupby("track").size().tolist() == [101] * 8
+    last = people[people["frame"] == 100].sort_values("track")
+    assert last["team"].fillna("none").tolist() == ["dark", "light", "dark", "dark", "light", "light", "dark", "none"]
+    assert last["role"].tolist()[-3:] == ["player", "goalkeeper", "referee"]
+    assert last["number"].fillna(0).tolist() == [17, *[0] * 7]
+    np.testing.assert_allclose(last[["x_m", "y_m"]], [(x + 4 * speed, y) for (x, y), speed, *_ in CAST[:8]], atol=0.1)
+
+
+def test_tracks_end_at_a_cut_and_teams_do_not():
+    people = analysed(cut_at=40)
+    before, after = (people[people["frame"] == frame].sort_values("y_m") for frame in (70, 90))
+    assert set(before["track"]).isdisjoint(after["track"])
+    assert sorted(before["team"].dropna()) == sorted(after["team"].dropna())
+
+
+@pytest.mark.parametrize(
+    ("readings", "number"), [([17] * 4 + [7] * 6, 17), ([7] * 5, 7), ([8, 3] * 5, None), ([9], None), ([], None)]
+)
+def test_a_number_needs_readings_that_agree(readings, number):
+    track = np.zeros(len(readings), PERSON)
+    track["number"], track["number_chance"], track["alone"] = readings, 0.9, True
+    assert voted_number(track)[0] == number
+
+
+def test_runs_leave_out_jitter_and_jumps(tmp_path):
+    times_s = np.arange(250) / 25
+    x_m = 5 * times_s + np.random.default_rng(0).normal(0, 0.2, 250) + 30 * (times_s >= 5)
+    people = {"frame": np.arange(250), "time_s": times_s, "track": 1, "x_m": x_m, "y_m": 30.0}
+    ((mean_kmh, top_kmh),) = rows(
+        commit(tmp_path, {"people": people}, sport="football"), "select mean_speed_kmh, top_speed_kmh from runs"
+    )
+    assert (mean_kmh, top_kmh) == (pytest.approx(18, abs=0.5), pytest.approx(18, abs=2))
+
+
+def test_real_footage_gives_people_on_the_pitch_and_other_footage_nobody(real_data, without_ray, tmp_path):
+    clip, picture = (
+        real_data / "football/broadcast_clips/shot_00001.mp4",
+        min(real_data.glob("football/player_boxes/images/*")),
+    )
+    summary = shotbook.analyze(
+        [clip, picture, write_ramp(tmp_path / "grey.mp4", 10)], out := tmp_path / "out", sport="football"
+    )
+    assert {file.path.name: file.message for file in summary.files} == {
+        clip.name: None,
+        picture.name: None,
+        "grey.mp4": NOBODY,
+    }
+    for tracks, teams, placed in rows(
+        out, "select count(distinct track), count(distinct team), count(x_m) / count(*) from people group by video"
+    ):
+        assert (tracks >= 8, teams, placed > 0.8) == (True, 2, True)
+    assert shotbook.export(out, "overlay", tmp_path / "drawn") == summary.people
+    assert len(list((tmp_path / "drawn").iterdir())) == 3
