@@ -22,7 +22,8 @@ RED, WHITE, GREEN, BLACK = (
     [*shirt, 20, 77, 77] for shirt in ((45, 190, 170), (95, 128, 128), (70, 80, 170), (8, 128, 128))
 )
 # Where each starts in metres, how fast it moves along the pitch, its role and its kit. The first two cross.
-CAST = [((30, 30), 4, PLAYER, RED), ((46, 30.3), -4, PLAYER, WHITE), ((20, 20), 0, PLAYER, RED), ((22, 50), 0, PLAYER, RED),
+CAST = [((30, 30), 4, PLAYER, RED), ((46, 30.3), -4, PLAYER, WHITE), ((20, 20), 0, PLAYER, RED),
+        ((22, 50), 0, PLAYER, RED),
         ((60, 20), 0, PLAYER, WHITE), ((64, 50), 0, PLAYER, WHITE), ((3, 34), 0, GOALKEEPER, GREEN),
         ((50, 10), 0, REFEREE, BLACK), ((40, -6), 0, PLAYER, BLACK)]  # fmt: skip
 

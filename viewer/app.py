@@ -54,7 +54,8 @@ def make_app(mirror: Mirror, drops: Drops) -> Flask:
 
     @app.get("/charts")
     def charts() -> str:
-        return page("charts", subject=(listing := Listing(mirror, request.args)).subject, **charts_of(listing))
+        listing = Listing(mirror, request.args)
+        return page("charts", subject=listing.subject, **charts_of(listing))
 
     @app.get("/card")
     def card() -> str:

@@ -15,7 +15,7 @@ from shotbook.pipeline.identity import file_key
 from shotbook.pipeline.store import Store
 
 MAX_QUERY_S = 10
-SEALED = {
+SEALED: dict[str, Any] = {
     "enable_external_access": False,
     "autoload_known_extensions": False,
     "temp_directory": "",

@@ -5,39 +5,26 @@ It reads only columns that it does not write, so it can be run again whenever th
 
 import datetime
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from shotbook.pipeline.badminton.copies import originals_of
 from shotbook.pipeline.badminton.matches import DETAILS, NAMES
-from shotbook.pipeline.badminton.scores.repeats import likenesses
 from shotbook.pipeline.badminton.scores.spelling import key_of, shortens, spellings
 from shotbook.pipeline.badminton.who import UNNAMED, named_columns, player_of
 from shotbook.pipeline.store import Record
 
 READS = {
     "rallies": [
-        "rally",
-        "match",
-        "game",
-        "board_1",
-        "board_2",
-        "points_1",
-        "points_2",
-        "end_1",
-        "server_row",
-        "winner_row",
-        "winner",
-        "discipline",
-        "replay_of",
+        *("rally", "match", "game", "board_1", "board_2", "points_1", "points_2", "end_1"),
+        *("server_row", "winner_row", "winner", "discipline", "replay_of"),
     ],
     "shots": ["rally", "time_s", "hitter", "hitter_x_m", "hitter_y_m"],
 }
-SURE_HITS = 8  # So many shared hits are no chance, even among a million shots.
-MIN_COPIED = 3
 
 Line = dict[str, Any]
 
@@ -65,11 +52,12 @@ def settle(records: list[Record], tables: Mapping[str, pd.DataFrame]) -> dict[st
         for column, read, unnamed in zip(NAMES, (row["board_1"], row["board_2"]), UNNAMED):
             row[column] = line.get(column) or (spelt[key_of(read)] if read else unnamed)
         row |= named_columns(row) | {name: line.get(name) for name in DETAILS}
+        row |= dict.fromkeys(("repeat_of", "repeat_of_video"))
         row["date"] = row["date"] and datetime.date.fromisoformat(row["date"])
     owners = pd.MultiIndex.from_frame(rallies[["video", "rally"]]).get_indexer(
         pd.MultiIndex.from_frame(shots[["video", "rally"]])
     )
-    _mark_copies(rows, shots, owners)
+    _mark_repeats(rows, shots, owners)
     ends = np.array([[player_of(row, side) for side in ("far", "near")] for row in rows], object).reshape(-1, 2)
     written = [*NAMES, "server", "winning_player", *DETAILS, "repeat_of", "repeat_of_video"]
     return {
@@ -107,56 +95,9 @@ def _agreement(pair: tuple, line: Line) -> list[int]:
     ]
 
 
-def _mark_copies(rows: list[Line], shots: pd.DataFrame, owners: np.ndarray) -> None:
-    """The original is in the video with the most rallies, such as the match beside its highlights."""
-    for row in rows:
-        row["repeat_of"], row["repeat_of_video"] = row["replay_of"], None
+def _mark_repeats(rows: list[Line], shots: pd.DataFrame, owners: np.ndarray) -> None:
     hits = np.c_[shots["time_s"], shots["hitter"] == "near", shots[["hitter_x_m", "hitter_y_m"]]].astype(float)
     order = np.argsort(owners, kind="stable")
     each = np.split(hits[order], np.searchsorted(owners[order], np.arange(1, len(rows))))
-    sizes, firsts = (
-        Counter(row["video"] for row in rows),
-        [index for index, row in enumerate(rows) if not row["repeat_of"]],
-    )
-
-    def score(row: Line) -> tuple | None:
-        return (
-            None if row["points_1"] is None else tuple(row[name] for name in (*NAMES, "game", "points_1", "points_2"))
-        )
-
-    def ranked(*pair: Line) -> list[Line]:
-        return sorted(pair, key=lambda row: (-sizes[row["video"]], row["video"]))
-
-    alike = [
-        (*ranked(rows[firsts[a]], rows[firsts[b]]), shared)
-        for a, b, shared in likenesses([each[index] for index in firsts])
-    ]
-    shared_rallies = Counter((original["video"], copy["video"]) for original, copy, _ in alike)
-    originals: dict[int, Line] = {}
-    for original, copy, shared in alike:
-        copied = shared_rallies[original["video"], copy["video"]] >= max(MIN_COPIED, sizes[copy["video"]] / 2)
-        if original["video"] != copy["video"] and (
-            shared >= SURE_HITS or copied or (score(copy) and score(copy) == score(original))
-        ):
-            originals[id(copy)] = original
-    # A rally too short to have a rhythm is known by its score, in a match that is otherwise a copy.
-    copies = Counter(
-        ((row["video"], row["match"]), (of["video"], of["match"])) for row in rows if (of := originals.get(id(row)))
-    )
-    sources = {copy: source for (copy, source), count in copies.items() if count >= MIN_COPIED}
-    by_score = {((row["video"], row["match"]), score(row)): row for row in rows if score(row) and not row["repeat_of"]}
-    by_number = {(row["video"], row["rally"]): row for row in rows}
-    for row in rows:
-        same = (
-            by_number[row["video"], row["repeat_of"]]
-            if row["repeat_of"]
-            else by_score.get((sources.get((row["video"], row["match"])), score(row)))
-        )  # type: ignore[arg-type]
-        if same:
-            originals.setdefault(id(row), same)
-    for row in rows:
-        original = row
-        while id(original) in originals:
-            original = originals[id(original)]
-        if original is not row:
-            row["repeat_of"], row["repeat_of_video"] = original["rally"], original["video"]
+    for copy, original in originals_of(rows, each).items():
+        rows[copy] |= {"repeat_of": rows[original]["rally"], "repeat_of_video": rows[original]["video"]}

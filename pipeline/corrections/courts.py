@@ -39,7 +39,7 @@ def recalibrate(read: Callable[[str], pa.Table], entry: Correction) -> dict[str,
         raise UnmatchedError("no court was found there" + "; run `analyze` again to use it" * entry.values["whole"])
     corners_m = CORNERS * chosen[0]["size_m"]
     to_pixels = cv2.getPerspectiveTransform(
-        np.float32(corners_m), np.reshape(entry.values["corners_px"], (4, 2)).astype("f4")
+        corners_m.astype("f4"), np.reshape(entry.values["corners_px"], (4, 2)).astype("f4")
     )
     tables = {name: read(name) for name in PLACES}
     moves = [(court, np.linalg.inv(to_pixels) @ np.reshape(court["to_pixels"], (3, 3))) for court in chosen]

@@ -1,6 +1,7 @@
 """For every frame, a few numbers for how it looks, and how fast the picture moves."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import cv2
 import numpy as np
@@ -40,7 +41,7 @@ def thumbnails_of(frames: Iterable[Frame]) -> np.ndarray:
 class Perceiver(Watcher):
     def __init__(self, weights: Mapping[str, Weights]) -> None:
         self.device = best_device()
-        self.look = self.device.for_inference(weights["phases"].load()).look
+        self.look: Any = self.device.for_inference(weights["phases"].load()).look
 
     def size_px(self, video: Video) -> tuple[int, int]:
         return PICTURE_PX

@@ -129,15 +129,8 @@ def _pull(to_metres: np.ndarray, rough: _Constraints, paint: np.ndarray) -> tupl
         metre_px = np.abs(((project(to_pixels, middles_m + 0.1 * ACROSS[seen]) - points_px) * across_px).sum(1)) * 10
         samples = points_px[:, None] - 0.5 + steps[:, None] * across_px[:, None]
         # Paint runs on along the line, and a sock or a spectator does not.
-        profiles = np.min(
-            [
-                cv2.remap(
-                    paint, *(samples + shift * along_px[:, None]).astype("f4").transpose(2, 0, 1), cv2.INTER_LINEAR
-                )
-                for shift in (-5, 0, 5)
-            ],
-            axis=0,
-        ).astype("f4")
+        maps = [(samples + shift * along_px[:, None]).astype("f4") for shift in (-5, 0, 5)]
+        profiles = np.min([cv2.remap(paint, at[..., 0], at[..., 1], cv2.INTER_LINEAR) for at in maps], 0).astype("f4")
         profiles -= np.percentile(profiles, 25, axis=1, keepdims=True) * (reach_px > 5)
         best = (profiles / (1 + profiles / 40) * (1 - 0.6 * np.abs(steps) / reach_px)).argmax(1)
         found = profiles[np.arange(len(best)), best] > MIN_CONTRAST

@@ -21,8 +21,8 @@ def _followed(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
     starts = cv2.goodFeaturesToTrack(before, MOST_CORNERS, 0.001, len(before) / 12)
     if starts is None or len(starts) < MIN_CORNERS:
         return None
-    ends, found, _ = cv2.calcOpticalFlowPyrLK(before, after, starts, starts.copy(), winSize=(15, 15), maxLevel=3)
-    if (found := found[:, 0] > 0).sum() < MIN_CORNERS:
+    ends, statuses, _ = cv2.calcOpticalFlowPyrLK(before, after, starts, starts.copy(), winSize=(15, 15), maxLevel=3)
+    if (found := statuses[:, 0] > 0).sum() < MIN_CORNERS:
         return None
     move, agreeing = cv2.findHomography(starts[found], ends[found], cv2.RANSAC, 0.8, maxIters=300)
     if move is None or agreeing.sum() < max(MIN_CORNERS, MIN_FOLLOWED * len(starts)):

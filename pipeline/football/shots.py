@@ -31,7 +31,7 @@ def to_metres_at(looks: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:
     """For each look a map from pixels, or NaN: a blend of the nearby calibrations that agree with most others."""
     times_s, probes_px = looks["time_s"], PROBES * size_px
     offers: list[list[tuple[float, np.ndarray]]] = [[] for _ in looks]
-    for anchor in np.flatnonzero(np.isfinite(looks["to_pixels"][:, 0, 0])):
+    for anchor in np.flatnonzero(np.isfinite(looks["to_pixels"][:, 0, 0])).tolist():
         first, stop = np.searchsorted(times_s, times_s[anchor] + np.array([-CARRIED_S, CARRIED_S]))
         maps = np.r_[carried(looks, anchor, first)[:0:-1], carried(looks, anchor, stop - 1)]
         for index, to_metres in enumerate(np.linalg.inv(maps @ looks["to_pixels"][anchor]), first):

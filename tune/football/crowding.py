@@ -1,6 +1,7 @@
 """Cut players out of the grass and paste them in huddles, which open play seldom shows and every corner does."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -42,10 +43,10 @@ def huddle(
     rgb: np.ndarray, beside_px: np.ndarray, sprites: Sequence[tuple[np.ndarray, int]], rng: np.random.Generator
 ) -> np.ndarray:
     """Paste people in front of a box and of each other, and return their rows of box and class."""
-    height_px, count, rows = beside_px[3] - beside_px[1], rng.integers(1, 8), []
+    height_px, count, rows = beside_px[3] - beside_px[1], rng.integers(1, 8), list[Any]()
     kits = [np.eye(4)[[*rng.permutation(3), 3]] * [*[rng.uniform(0.6, 1.25)] * 3, 1] for _ in range(2)]
     for down in np.sort(rng.uniform(0, 0.25 + 0.1 * count, count)):
-        rgba, kind = sprites[rng.integers(len(sprites))]
+        rgba, kind = sprites[int(rng.integers(len(sprites)))]
         width_px, tall_px = np.array(rgba.shape[1::-1]) / len(rgba) * height_px * rng.uniform(0.9, 1.12)
         x_px = beside_px[[0, 2]].mean() + rng.uniform(-1, 1) * (0.3 + 0.12 * count) * height_px
         y_px = beside_px[3] + down * height_px

@@ -70,7 +70,7 @@ class ShirtNumber:
 
 
 def find_numbers(roots: list[Path]) -> list[ShirtNumber]:
-    found = []
+    found: list[ShirtNumber] = []
     for path in (path for path in walk(roots) if path.name == "labels.csv"):
         try:
             sheet = read_sheet(path, text=["sheet", "match"], numbers=["x", "y", "w", "h", "number"])

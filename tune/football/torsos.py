@@ -49,7 +49,7 @@ def _figure(
     if rng.random() < 0.25:  # Stripes or hoops.
         other, order = (shirt + (_colour(rng) - shirt) * rng.uniform(0.2, 0.6)).tolist(), rng.choice([1, 1, -1])
         for place in np.arange(-14, 15, rng.uniform(7, 14)):
-            start, end = at((place, -18)[::order], (place, 20)[::order])
+            start, end = at(*(((place, y) if order > 0 else (y, place)) for y in (-18, 20)))
             cv2.line(rgb, start, end, other, 3, cv2.LINE_AA)
 
 
@@ -70,7 +70,7 @@ def draw_torso(
         if rng.random() < 0.3:
             _figure(rgb, centre_px + rng.normal(0, (25, 10)), axes, _colour(rng), rng)
         _figure(rgb, centre_px, axes, shirt, rng)
-    ink, lettered = _colour(rng, shirt), [face for face in faces[:: rng.integers(1, 9)] if "A" in face]
+    ink, lettered = _colour(rng, shirt), [face for face in faces[:: int(rng.integers(1, 9))] if "A" in face]
 
     def words(letters: int, y_px: float, width_px: float, height_px: float) -> np.ndarray:
         mask = set_text("".join(rng.choice(list(ascii_uppercase), letters)), lettered[rng.integers(len(lettered))], 4)
@@ -84,17 +84,19 @@ def draw_torso(
         mask = cv2.blur(_placed(np.full(np.add(real.shape[:2], 2), 255, np.uint8), centre_px, axes), (4, 4))
         rgb = _lay(rgb, _placed(real, centre_px, axes, cv2.BORDER_REPLICATE), mask)
     elif number:
-        mask = set_text(str(number), faces[rng.integers(len(faces))], int(rng.integers(1, 9)))
+        mask = set_text(str(number), faces[int(rng.integers(len(faces)))], int(rng.integers(1, 9)))
         mask = cv2.dilate(mask, np.ones((bold_px := rng.integers(1, 5), bold_px)))
         size_px[0] = max(3, min(32, size_px[1] * mask.shape[1] / len(mask) * rng.uniform(0.7, 1.15)))
         mask = _placed(cv2.resize(mask, size_px.astype(int).tolist(), interpolation=cv2.INTER_AREA), centre_px, axes)
         rgb = _lay(rgb, _colour(rng), cv2.dilate(mask, np.ones((3, 3)))) if rng.random() < 0.15 else rgb
         rgb = _lay(rgb, ink, mask)
         if rng.random() < 0.6:
-            rgb = words(rng.integers(4, 10), rng.choice([-1, -1, 1]) * (size_px[1] / 2 + 5), rng.uniform(16, 30), 4)
+            rgb = words(
+                int(rng.integers(4, 10)), rng.choice([-1, -1, 1]) * (size_px[1] / 2 + 5), rng.uniform(16, 30), 4
+            )
         size_px += 5  # The margin that the real crops have.
     elif rng.random() < 0.75:
-        rgb = words(rng.integers(3, 9), rng.normal(0, 4), rng.uniform(16, 32), rng.uniform(4, 12))
+        rgb = words(int(rng.integers(3, 9)), rng.normal(0, 4), rng.uniform(16, 32), rng.uniform(4, 12))
         for x_px in np.array([-9, 0, 9])[rng.random(3) < 0.5]:  # Badges.
             place = (centre_px + axes @ (x_px, rng.normal(-12, 3))).astype(int).tolist()
             cv2.circle(
@@ -108,7 +110,7 @@ def _filmed(rgb: np.ndarray, sharp: bool, rng: np.random.Generator) -> np.ndarra
     light = cv2.resize(rng.normal(1, rng.uniform(0.02, 0.14), (7, 7)).astype("f4"), SIZE_PX)
     rgb = cv2.convertScaleAbs(rgb * light[..., None])
     creases = cv2.resize(rng.normal(0, 0.9, (7, 7, 2)).astype("f4"), SIZE_PX)
-    rgb = cv2.remap(rgb, creases + _GRID, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    rgb = cv2.remap(rgb, creases + _GRID, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     side_px = int(rng.integers(34 if sharp else 50, SIDE_PX))
     rgb = cv2.resize(rgb, (side_px, side_px), interpolation=cv2.INTER_LINEAR)
     rgb = cv2.GaussianBlur(rgb, (5, 5), rng.uniform(0.3, 1.2 if sharp else 0.6), sigmaY=rng.uniform(0.3, 0.9))

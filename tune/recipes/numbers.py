@@ -80,5 +80,5 @@ class NumbersRecipe(Recipe):
         return (shown * (misread + 4 * misplaced)).mean() + missed
 
     def validate(self, weights: Weights, device: Device) -> Validation:
-        found = NumberReader(weights, device).read([each.rgb for each in self.numbers])[0] if self.numbers else []
+        found: Any = NumberReader(weights, device).read([each.rgb for each in self.numbers])[0] if self.numbers else []
         return Validation({"accuracy": float(np.mean(np.equal(found, [each.number for each in self.numbers])))})

@@ -59,7 +59,7 @@ class PhasesRecipe(Recipe):
                 self.dives.append((thumbnails_of(read_frames(item.video, *span_s, PICTURE_PX)), item.flight_s))
 
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        pieces = []
+        pieces: list[tuple[np.ndarray, ...]] = []
         while sum(len(piece[0]) for piece in pieces) < STEPS + 30:
             pieces.append(self._piece(rng))
         start = rng.integers(30)

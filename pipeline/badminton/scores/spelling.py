@@ -36,7 +36,7 @@ def shortens(short: str, full: str) -> bool:
 
 def spellings(pairs: Iterable[tuple[str, str]], named: Mapping[str, set[str]]) -> dict[str, str]:
     """For each key of a name read in these pairs of opponents. `named` is what users called each key."""
-    counts, opponents = defaultdict(Counter[str]), defaultdict(set)
+    counts, opponents = defaultdict[str, Counter[str]](Counter), defaultdict(set)
     for pair in pairs:
         for name, other in (pair, pair[::-1]):
             counts[key_of(name)][name] += 1
@@ -57,7 +57,7 @@ def spellings(pairs: Iterable[tuple[str, str]], named: Mapping[str, set[str]]) -
         telling = len(_words(name)) > 1 or len(key) >= MIN_SURNAME_LETTERS
         one_person = all(shortens(usual[other], usual[best]) and other not in opponents[key] for other in longer)
         fullest[key] = best if telling and one_person else key
-    called = defaultdict(set)
+    called = defaultdict[str, set[str]](set)
     for key, names in named.items():
         called[fullest[key]] |= names
     return {key: min(called[best]) if len(called[best]) == 1 else usual[best] for key, best in fullest.items()}

@@ -19,7 +19,7 @@ MAX_PAUSE_S = 600  # Within a match.
 
 def same_names(first: Board, second: Board) -> bool:
     pairs = zip(first.names, second.names)
-    return all(SequenceMatcher(None, *map(key_of, pair)).ratio() >= ALIKE for pair in pairs)
+    return all(SequenceMatcher(None, key_of(ours), key_of(theirs)).ratio() >= ALIKE for ours, theirs in pairs)
 
 
 def split_matches(rallies: Sequence[Rally]) -> list[list[Rally]]:
@@ -68,7 +68,7 @@ def score_match(match: list[Rally]) -> tuple[list[Rally], list[System]]:
     _fill_gaps(match)
     for rally, following in zip(match, [*match[1:], None]):
         shown = rally.board_after if rally.board_after and same_names(rally.board_after, boards[-1]) else None
-        _settle(rally, following, shown and _meaning(shown, points_first), systems)
+        _settle(rally, following, _meaning(shown, points_first) if shown else None, systems)
     _count_missed(match, systems)
     return match, systems
 
