@@ -128,7 +128,7 @@ def test_every_worked_question_has_an_answer(tmp_path):
 def test_the_report_stands_alone_with_its_counts_and_clips(results, tmp_path):
     page = shotbook.report(results, "bea o'neil", tmp_path / "report").read_text()
     assert "Ann &lt;b&gt;LEE" in page
-    assert "At least 2 more rallies" in page
+    assert "in the score show: <b>2</b>" in page
     assert re.search(r"own winner: smash.*?100%.*?1 of 1", page, re.DOTALL)
     clips = set(re.findall(r'(?:href|src)="([^"]*)"', page))
     assert clips == {f"clips/{path.name}" for path in (tmp_path / "report/clips").iterdir()} != set()

@@ -114,7 +114,7 @@ class Scout:
                 for zone in (row["hitter_zone"] for row in zones)
             ],
             "How points are won and lost": [
-                self._table("Won", "if(own, 'own winner: ', 'forced or given error: ') || type", "last and won", 7),
+                self._table("Won", "if(own, 'own winner: ', 'opponent''s error: ') || type", "last and won", 7),
                 self._table("Lost", "if(own, 'own error: ', 'opponent''s winner: ') || type", "last and not won", 7),
             ],
             "Late in a game": [
