@@ -14,11 +14,12 @@ PAINT_PX = np.array([960, 540])  # The size at which the paint is looked for.
 CELLS = (np.dstack(np.meshgrid(*(np.arange(side // STRIDE_PX) for side in PICTURE_PX))) + 0.5) * STRIDE_PX / PICTURE_PX
 MIN_PITCH_SHARE = 0.15
 MIN_CONTRAST = 5
-REACHES_PX = (48, 32, 24, 16, 12, 8, 5, 3, 3)
+REACHES_PX = (24, 16, 12, 8, 5, 3, 3)
 INDEPENDENT_CELLS = 12  # The network's errors are much the same in neighbouring cells.
 NUDGES_M = ((0, 0), (2, 0), (-2, 0), (0, 2), (0, -2))
-MIN_ON_PAINT, WELL_ON_PAINT = 0.45, 0.75  # Shares of the markings in view.
+MIN_ON_PAINT, WELL_ON_PAINT = 0.25, 0.7  # Shares of the markings in view.
 MAX_ERROR_M = 1.0
+MAX_ROUGH_ERROR_M = 1.8  # As the network expects it. On a pitch it is about 0.5.
 # The fit is made in units that keep its equations well scaled.
 FROM_PIXELS = np.array([[1, 0, -PAINT_PX[0] / 2], [0, 1, -PAINT_PX[1] / 2], [0, 0, PAINT_PX[0] / 2]]) / (
     PAINT_PX[0] / 2
@@ -43,9 +44,10 @@ class Calibrator:
     def __call__(self, rgb: np.ndarray) -> np.ndarray | None:
         """From metres to fractions of the picture, scaled so that what is before the camera has a positive divisor."""
         places_m, errors_m, pitch = self.cells(rgb)
-        if pitch.mean() < MIN_PITCH_SHARE:
+        if pitch.mean() < MIN_PITCH_SHARE or np.median(errors_m[pitch]) > MAX_ROUGH_ERROR_M:
             return None
-        paint, fits = paint_of(cv2.resize(rgb, PAINT_PX.tolist()), 9), []
+        rgb, fits = cv2.resize(rgb, PAINT_PX.tolist()), []
+        paint = paint_of(rgb, 9) * _amid_grass(rgb)
         rough = _Constraints.of_cells(CELLS[pitch] * PAINT_PX, places_m[pitch], errors_m[pitch])
         start = rough.fit(rough.fit(None))
         for x_m, y_m in NUDGES_M:
@@ -62,6 +64,14 @@ def paint_of(rgb: np.ndarray, widest_px: int) -> np.ndarray:
     """How much whiter than the grass beside it each pixel is."""
     white = cv2.GaussianBlur(cv2.transform(rgb, np.array([[0.5, 0, 0.5]])), (3, 3), 0)
     return cv2.morphologyEx(white, cv2.MORPH_TOPHAT, np.ones((widest_px, widest_px), np.uint8))
+
+
+def _amid_grass(rgb: np.ndarray) -> np.ndarray:
+    """Lettering on the boards is as thin and white as paint, but has no grass round it."""
+    ground = cv2.morphologyEx(rgb, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
+    red, green, blue = cv2.split(ground)
+    grass = cv2.compare(green, cv2.max(cv2.subtract(red, 6), cv2.add(blue, 6)), cv2.CMP_GT)  # type: ignore[call-overload]
+    return cv2.erode(grass, np.ones((3, 3), np.uint8)) > 0
 
 
 def with_paint(rgb: np.ndarray) -> np.ndarray:
@@ -132,7 +142,7 @@ def _pull(to_metres: np.ndarray, rough: _Constraints, paint: np.ndarray) -> tupl
         maps = [(samples + shift * along_px[:, None]).astype("f4") for shift in (-5, 0, 5)]
         profiles = np.min([cv2.remap(paint, at[..., 0], at[..., 1], cv2.INTER_LINEAR) for at in maps], 0).astype("f4")
         profiles -= np.percentile(profiles, 25, axis=1, keepdims=True) * (reach_px > 5)
-        best = (profiles / (1 + profiles / 40) * (1 - 0.6 * np.abs(steps) / reach_px)).argmax(1)
+        best = (profiles / (1 + abs(profiles) / 40) * (1 - 0.6 * np.abs(steps) / reach_px)).argmax(1)
         found = profiles[np.arange(len(best)), best] > MIN_CONTRAST
         snapped_px, errors_m = points_px + steps[best, None] * across_px, (0.5 + reach_px / 5) / metre_px.clip(0.1)
         parts = (part[found] for part in (snapped_px, middles_m, ACROSS[seen], errors_m))
