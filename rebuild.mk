@@ -7,8 +7,9 @@
 # stroke networks as new footage will.
 WORK ?= runs/rebuild
 SHOTBOOK ?= shotbook
-MODELS := shuttle detector pose hits strokes sequence swing feet lines table ball bounces technique batting
-FIRST_ROUND := swing feet lines table ball
+MODELS := shuttle detector pose hits strokes sequence swing feet lines table ball bounces technique batting \
+	phases judge footballers pitch numbers
+FIRST_ROUND := swing feet lines table ball phases judge footballers pitch numbers
 ifndef DATA
 $(error DATA must name the folder of the labelled sets)
 endif
@@ -49,6 +50,16 @@ data.ball := $(DATA)/table_tennis
 data.bounces := $(data.ball)
 data.technique := $(data.ball) labels/table_tennis
 data.batting := $(DATA)/cricket $(DATA)/people $(DATA)/badminton/unlabelled_stills labels/cricket
+data.judge := $(WORK)/fifths $(DATA)/diving/unlv_dive/clips
+data.phases := $(data.judge) $(addprefix $(DATA)/,badminton/unlabelled_clips badminton/aicup_rallies cricket/shot_clips football/broadcast_clips table_tennis/pro_rallies)
+data.footballers := $(DATA)/football
+data.pitch := $(DATA)/football
+data.numbers := $(DATA)/football $(FONTS)
+
+# The dives in five groups, by their numbers.
+$(WORK)/fifths/labels.csv:
+	mkdir -p "$(@D)"
+	tr -d '\r' <$(DATA)/diving/unlv_dive/labels.csv | awk -F, '{ print $$0 "," (NR > 1 ? "fifth-" $$1 % 5 : "group") }' >$@
 
 MATCHES := lebrun_ban lebrun_duda lebrun_fan lebrun_karlsson lebrun_ma lebrun_ovtcharov fan_moregard
 PAIRS := $(addprefix club_strokes-g,02 04 06 07 08 09 10 13)
@@ -59,6 +70,11 @@ leave.ball := --hold-out $(MATCHES) $(PAIRS) --validate-on none
 leave.bounces := --hold-out $(MATCHES) --validate-on none
 leave.technique := --hold-out $(MATCHES) --validate-on $(PAIRS)
 leave.batting := --hold-out $(shell cat labels/cricket/held_out.txt) --validate-on none
+leave.phases := --hold-out fifth-0 --validate-on none
+leave.judge := $(leave.phases)
+leave.footballers := --hold-out $(addprefix bundesliga-,42ba34 40cd38 121364) --validate-on none
+leave.pitch := --hold-out $(addprefix bundesliga-,42ba34 0bfacc 54745b) --validate-on none
+leave.numbers := --hold-out kit-B --validate-on none
 
 held.shuttle := --steps 20000
 held.detector := --steps 5100
@@ -69,6 +85,10 @@ held.feet := $(held.swing)
 held.lines := $(held.swing)
 held.bounces := --weights $(addprefix $(WORK)/held/,table.safetensors ball.safetensors)
 held.technique := $(held.bounces) $(WORK)/held/bounces.safetensors
+held.judge := --weights $(WORK)/held/phases.safetensors
+held.footballers := --steps 7000
+held.pitch := --steps 6000
+held.numbers := --steps 4500
 
 all.shuttle := --steps 7000
 all.detector := --steps 2300
@@ -95,3 +115,5 @@ $(patsubst %,$(WORK)/held/%.safetensors,shuttle detector pose): $(WORK)/sim/clip
 $(WORK)/held/bounces.safetensors: $(patsubst %,$(WORK)/held/%.safetensors,table ball)
 $(WORK)/held/technique.safetensors: $(WORK)/held/bounces.safetensors
 $(WORK)/all/technique.safetensors: $(WORK)/all/bounces.safetensors
+$(WORK)/held/phases.safetensors: $(WORK)/fifths/labels.csv
+$(WORK)/held/judge.safetensors: $(WORK)/held/phases.safetensors

@@ -1,9 +1,12 @@
 """The clip encoder that every sport's classifier shares. A setting names its backbones, joined by `+`.
 
-`pose` reads tracks. `plain`, `convlstm`, `x3d` and the name of any timm image model read frames.
+`pose` reads tracks. `plain`, `convlstm`, `x3d` and the name of any timm image model read frames. With `@` and a
+number, as in `resnet18@3`, a timm model is cut short after that one of its feature maps, counted from 0.
 """
 
+import re
 import warnings
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from pickle import UnpicklingError
@@ -31,7 +34,7 @@ def reads_frames(backbone: str) -> bool:
 
 def check_backbone(backbone: str) -> None:
     for name in backbone.split("+"):
-        if name not in (POSE, *OWN_LOOKERS) and not timm.is_model(name):
+        if name not in (POSE, *OWN_LOOKERS) and not timm.is_model(re.sub(r"@[0-4]$", "", name)):
             raise ShotbookError(
                 f"no backbone is called {name!r}; there are pose, plain, convlstm, x3d and timm's models"
             )
@@ -56,6 +59,26 @@ class Framewise(nn.Module):
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         return self.trunk(clips.flatten(0, 1)).unflatten(0, clips.shape[:2])
+
+
+def _pooled(cells: torch.Tensor) -> torch.Tensor:
+    return torch.cat([cells.mean((2, 3)), cells.amax((2, 3)) / 2], 1)
+
+
+class Shortened(nn.Module):
+    """A network's last stage holds most of its weights, and adds little on small frames."""
+
+    def __init__(self, name: str, stage: str) -> None:
+        super().__init__()
+        self.create = partial(timm.create_model, name, features_only=True, out_indices=[int(stage)])
+        self.trunk: Any = self.create()
+        self.channels = 2 * self.trunk.feature_info.channels()[0]
+
+    def load_pretrained(self, kinetics: str) -> None:
+        self.trunk = self.create(pretrained=True)
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        return _pooled(self.trunk(clips.flatten(0, 1))[0]).unflatten(0, clips.shape[:2])
 
 
 class X3D(nn.Module):
@@ -118,8 +141,7 @@ class Plain(nn.Module):
         """It has no pretrained weights."""
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
-        cells = self.trunk(clips.flatten(0, 1))
-        return torch.cat([cells.mean((2, 3)), cells.amax((2, 3)) / 2], 1).unflatten(0, clips.shape[:2])
+        return _pooled(self.trunk(clips.flatten(0, 1))).unflatten(0, clips.shape[:2])
 
 
 OWN_LOOKERS = {"plain": Plain, "convlstm": ConvLSTM, "x3d": X3D}
@@ -128,6 +150,8 @@ OWN_LOOKERS = {"plain": Plain, "convlstm": ConvLSTM, "x3d": X3D}
 def _looker(name: str, frame_px: tuple[int, int]) -> Any:
     if adapted_backbones(name):
         return Adapted(name, frame_px)
+    if "@" in name:
+        return Shortened(*name.split("@"))
     return OWN_LOOKERS[name]() if name in OWN_LOOKERS else Framewise(name)
 
 

@@ -150,7 +150,7 @@ def test_temporal_iou_is_that_of_the_covered_frames(found, true):
     )
 
 
-@pytest.mark.parametrize("backbone", ["pose", "convlstm", "x3d", "pose+test_resnet"])
+@pytest.mark.parametrize("backbone", ["pose", "convlstm", "x3d", "pose+test_resnet", "test_resnet@3"])
 def test_every_backbone_learns_and_is_stored(backbone):
     torch.manual_seed(0)
     network = Device("cpu", torch.float32).hold(
