@@ -17,6 +17,8 @@ HEATS, EDGES, ROLES = slice(0, 2), slice(2, 6), slice(6, 9)  # Of the outputs. T
 EDGE_UNIT_PX = 16
 MOST_PEAKS = 64
 SAME_BOX_IOU = 0.65
+# A box is a part of a surer one, such as its legs, if this much of it is inside; or the second, and it is this short.
+PART_SHARE, SHORT_PART_SHARE, SHORT_PART_HEIGHT = 0.8, 0.55, 0.78
 
 
 def backbone(pretrained: bool) -> nn.ModuleList:
@@ -58,4 +60,12 @@ def detections(output: torch.Tensor, kind: int, min_score: float) -> torch.Tenso
     cells = output[:, y, x].T
     boxes_px = boxes_at(torch.stack([x, y], 1), cells[:, EDGES])
     rows = torch.column_stack([boxes_px, heat[y, x], cells[:, ROLES].softmax(1)])
-    return rows[nms(boxes_px, heat[y, x], SAME_BOX_IOU)[:MOST_PEAKS]]
+    return _whole(rows[nms(boxes_px, heat[y, x], SAME_BOX_IOU)[:MOST_PEAKS]])
+
+
+def _whole(rows: torch.Tensor) -> torch.Tensor:
+    starts, ends = rows[:, :2], rows[:, 2:4]
+    shared, sizes = ends[:, None].minimum(ends) - starts[:, None].maximum(starts), (ends - starts)[:, None]
+    short = sizes[..., 1] < SHORT_PART_HEIGHT * sizes[..., 1].T
+    parts = shared.clamp(min=0).prod(2) > sizes.prod(2) * torch.where(short, SHORT_PART_SHARE, PART_SHARE)
+    return rows[~parts.tril(-1).any(1)]

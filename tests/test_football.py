@@ -2,15 +2,17 @@
 
 import numpy as np
 import pytest
+import torch
 from made import commit, rows
 from toy import write_ramp
 
 import shotbook
+from shotbook.models import footballers
 from shotbook.pipeline.football import GOALKEEPER, PLAYER, REFEREE
 from shotbook.pipeline.football.camera import CUT
 from shotbook.pipeline.football.heads import NOBODY, Heads
 from shotbook.pipeline.football.seen import LOOK, PERSON
-from shotbook.pipeline.football.teams import voted_number
+from shotbook.pipeline.football.teams import Track, identities, voted_number
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.sports import Timeline
 from shotbook.pipeline.tables import build_table
@@ -72,6 +74,17 @@ def test_a_number_needs_readings_that_agree(readings, number):
     track = np.zeros(len(readings), PERSON)
     track["number"], track["number_chance"], track["alone"] = readings, 0.9, True
     assert voted_number(track)[0] == number
+
+
+def test_somebody_who_comes_back_is_known_by_team_and_number():
+    worn = [(0, 4), (1, 4), (0, None), (0, 4), (0, None), (None, 9), (None, 9)]
+    assert identities([Track(None, None, PLAYER, *shirt) for shirt in worn]).tolist() == [0, 1, 2, 0, 3, 4, 5]
+
+
+def test_legs_are_no_second_person_but_somebody_close_behind_is():
+    person, legs, behind = (0, 0, 20, 60), (2, 30, 22, 62), (7, -4, 27, 55)
+    assert footballers._whole(torch.tensor([person, legs, behind])).tolist() == [list(person), list(behind)]
+    assert not len(footballers._whole(torch.zeros(0, 8)))
 
 
 def test_runs_leave_out_jitter_and_jumps(tmp_path):

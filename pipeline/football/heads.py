@@ -12,7 +12,7 @@ from shotbook.pipeline.football.ball import MAX_GAP_S, ball_path
 from shotbook.pipeline.football.pitch import SIZE_M, beyond_m
 from shotbook.pipeline.football.seen import BALL_SEEN, LOOK, PERSON, SURE_SCORE, feet_of
 from shotbook.pipeline.football.shots import MAX_STEP_S, carried, on_pitch_m, split_shots, to_metres_at
-from shotbook.pipeline.football.teams import TEAMS, Track, name_numbers, name_teams
+from shotbook.pipeline.football.teams import TEAMS, Track, identities, name_numbers, name_teams
 from shotbook.pipeline.football.tracking import MAX_LOST_S, MIN_LOOKS, follow
 from shotbook.pipeline.geometry import project, resample, runs
 from shotbook.pipeline.sports import Columns, Findings, Seen, Timeline
@@ -22,6 +22,7 @@ NOBODY = "no footballers were seen"
 NO_PITCH = "too little of the pitch shows, so there are no positions in metres"
 MAX_OUTSIDE_M = 2.5  # Somebody who never comes nearer than this to the lines takes no part.
 SMOOTHED_S = 0.15
+STEADIED_S = 0.07  # Of boxes.
 
 
 class Heads:
@@ -37,8 +38,10 @@ class Heads:
         count = 0
         for shot, its_tracks in zip(shots, tracks):
             name_numbers(its_tracks, still)
-            for track in its_tracks:
-                findings.add("people", shot.person_columns(track) | {"track": (count := count + 1)})
+            people_ids = count + 1 + identities(its_tracks)
+            for track, person_id in zip(its_tracks, people_ids):
+                findings.add("people", shot.person_columns(track) | {"track": person_id})
+            count = people_ids.max(initial=count)
             for stretch in ball_path(shot.looks, shot.during(balls)) if its_tracks else ():
                 findings.add("ball", shot.ball_columns(stretch))
             if shot.calibrated.any():
@@ -88,6 +91,7 @@ class Shot:
 
     def person_columns(self, track: Track) -> Columns:
         times_s, boxes_px = self._filled(track.rows, MAX_LOST_S)
+        boxes_px = _smoothed(boxes_px, STEADIED_S * self.video.header_fps)
         inside_px = boxes_px.clip(0, np.tile(self.video.working_size_px, 2))
         areas = [(each[:, 2:] - each[:, :2]).prod(1) for each in (inside_px, boxes_px)]
         times_s, boxes_px = (values[areas[0] > areas[1] / 2] for values in (times_s, inside_px))
@@ -126,8 +130,8 @@ def _span(times_s: np.ndarray, within_s: np.ndarray) -> slice:
     return slice(np.searchsorted(times_s, within_s[0]), np.searchsorted(times_s, within_s[-1], "right"))
 
 
-def _smoothed(places_m: np.ndarray, frames: float) -> np.ndarray:
+def _smoothed(places: np.ndarray, frames: float) -> np.ndarray:
     """Continued in a straight line at each end, so that a runner's first and last places stay where they are."""
     reach = int(4 * frames) + 1
-    padded = np.pad(places_m, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
+    padded = np.pad(places, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
     return gaussian_filter1d(padded, frames, axis=0)[reach:-reach]

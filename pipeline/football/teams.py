@@ -126,3 +126,10 @@ def name_numbers(tracks: list[Track], still: bool) -> None:
         ):
             track.number = number
             given.append(track)
+
+
+def identities(tracks: list[Track]) -> np.ndarray:
+    """From 0, for one shot's tracks. Those with the same team and number are one person, who has come back."""
+    keys = [(track.team, track.number) if track.number and track.team is not None else id(track) for track in tracks]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    return np.array([numbers[key] for key in keys], int)

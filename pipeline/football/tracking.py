@@ -9,14 +9,16 @@ from shotbook.pipeline.geometry import project
 # A Kalman filter for each track, on the box's centre and the logarithm of its height. Lengths are in its heights.
 BOX_ERRORS = np.array([0.055, 0.045])
 FIRST_SPEEDS = np.array([1.5, 0.7])  # A second. Moving away from the camera shows less than moving across it.
-SWERVES = np.array([1.2, 0.5])  # How much a speed changes in a second.
+SWERVES = np.array([0.85, 0.35])  # How much a speed changes in a second.
 SLOWING_S = 1.5
-HEIGHT_ERROR = 0.12
-KIT_ERROR = 14.0
+HEIGHT_ERROR = 0.08
+KIT_ERROR = 11.0
+CROWDED_KIT_WEIGHT, ALONE_KIT_WEIGHT = 2.2, 3.3
 MAX_COST = 9.0
 MAX_LOST_S = 2.5
 MAX_NEW_LOST_S = 0.3  # For a track of fewer than MIN_LOOKS.
 MIN_LOOKS = 4
+FRESH_SCORE = 0.5  # To begin a track after the first look. A lesser find is mostly a part of somebody.
 _LIVE = np.dtype(
     [
         *((name, "f8", 2) for name in ("centre_px", "speed_px", "place_variance", "covariance", "speed_variance")),
@@ -40,7 +42,7 @@ def follow(looks: np.ndarray, people: np.ndarray) -> np.ndarray:
         ours, theirs = (side[costs[ours, theirs] < MAX_COST] for side in (ours, theirs))
         live[ours] = _corrected(live[ours], found[theirs])
         tracks[start + theirs] = live["track"][ours]
-        fresh = np.flatnonzero((tracks[start:stop] < 0) & (found["score"] > SURE_SCORE))
+        fresh = np.flatnonzero((tracks[start:stop] < 0) & (found["score"] > (FRESH_SCORE if count else SURE_SCORE)))
         tracks[start + fresh], count = count + np.arange(len(fresh)), count + len(fresh)
         live = np.r_[live, _begun(found[fresh], tracks[start + fresh])]
     return tracks
@@ -77,7 +79,12 @@ def _costs(live: np.ndarray, found: np.ndarray) -> np.ndarray:
     misplaced = (offsets**2 / variances + np.log(variances / BOX_ERRORS**2 / 2)).sum(2) / 2
     missized = np.log1p((np.log(heights_px / live["height_px"][:, None]) / HEIGHT_ERROR) ** 2)
     unlike = np.log1p(((found["kit"] - live["kit"][:, None]) ** 2).sum(2) / KIT_ERROR**2)
-    return misplaced + missized + unlike * np.where(found["alone"], 1.8, 1.2) - np.log(found["score"])
+    return (
+        misplaced
+        + missized
+        + unlike * np.where(found["alone"], ALONE_KIT_WEIGHT, CROWDED_KIT_WEIGHT)
+        - np.log(found["score"])
+    )
 
 
 def _corrected(live: np.ndarray, found: np.ndarray) -> np.ndarray:
