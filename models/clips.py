@@ -70,7 +70,7 @@ class Shortened(nn.Module):
 
     def __init__(self, name: str, stage: str) -> None:
         super().__init__()
-        self.create = partial(timm.create_model, name, features_only=True, out_indices=[int(stage)])
+        self.create: Any = partial(timm.create_model, name, features_only=True, out_indices=[int(stage)])
         self.trunk: Any = self.create()
         self.channels = 2 * self.trunk.feature_info.channels()[0]
 
