@@ -14,7 +14,7 @@ auth:
   ssh_user: ubuntu
 
 docker:
-  image: rayproject/ray:2.61.0-py311
+  image: rayproject/ray:2.61.0-py314
   container_name: shotbook
   run_options:
     - --ulimit nofile=65536:65536
@@ -48,7 +48,7 @@ cluster_synced_files: []
 setup_commands:
   - pip install --requirement ~/shotbook/requirements.txt
 head_setup_commands:
-  - pip install boto3==1.45.11
+  - pip install boto3==1.45.15
 worker_setup_commands: []
 
 # The dashboard and the job server listen on the head's loopback. `ray dashboard cluster.yaml` tunnels to them.

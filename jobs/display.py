@@ -68,7 +68,7 @@ def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
-def print_summary(summary: "Summary") -> None:
+def print_summary(summary: Summary) -> None:
     statuses = Counter(file.status for file in summary.files)
     counts = ", ".join(f"{statuses[status]} {status}" for status in ("done", "partial", "failed") if statuses[status])
     print(f"Files: {len(summary.files)} ({counts}), of which {summary.unchanged} unchanged since an earlier run")
@@ -89,7 +89,7 @@ def print_summary(summary: "Summary") -> None:
     print(f"Tables: {summary.out}")
 
 
-def print_demo(demo: "Demo") -> None:
+def print_demo(demo: Demo) -> None:
     print_rows(demo.shots, "table")
     print(f"\nThe simulator played {demo.true_shots} shots; {demo.matched_shots} were found within 2 frames.")
     print_summary(demo.summary)
@@ -97,7 +97,7 @@ def print_demo(demo: "Demo") -> None:
     print(f"Watch and filter it with: shotbook view {shlex.quote(str(demo.summary.out))}")
 
 
-def print_trained(trained: "Trained") -> None:
+def print_trained(trained: Trained) -> None:
     print_rows(trained.ranking.drop_columns("weights"), "table")
     if trained.beats_baseline is None:
         cause = "there were no earlier weights" if trained.validation_groups else "no group was set aside for it"

@@ -47,7 +47,7 @@ class Adapted(nn.Module):
         """It always has them."""
 
     @torch.no_grad()
-    def merge(self) -> "Adapted":
+    def merge(self) -> Adapted:
         """Add the corrections to the weights, for inference."""
         for module in list(self.modules()):
             for name, layer in list(module.named_children()):

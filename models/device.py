@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,7 +10,6 @@ from torch import nn
 
 from shotbook import ShotbookError
 
-Network = TypeVar("Network", bound=nn.Module)
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
@@ -28,7 +26,7 @@ class Device:
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.name, self.dtype, enabled=self.dtype != torch.float32)
 
-    def for_inference(self, network: Network) -> Network:
+    def for_inference[Network: nn.Module](self, network: Network) -> Network:
         """Fold batch norms into their convolutions, and move the network here."""
         for module in list(network.eval().modules()):
             for (name, layer), (norm_name, norm) in pairwise(list(module.named_children())):
@@ -37,7 +35,7 @@ class Device:
                     setattr(module, norm_name, nn.Identity())
         return self.hold(network)
 
-    def hold(self, network: Network) -> Network:
+    def hold[Network: nn.Module](self, network: Network) -> Network:
         """Move a network here, with its 2-D kernels channels-last."""
         for layer in network.to(self.name).modules():
             if isinstance(layer, nn.Conv2d):

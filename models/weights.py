@@ -39,7 +39,7 @@ class Weights:
     def digest(self) -> str:
         return hashlib.sha256(self.content).hexdigest()[:12]
 
-    def load(self) -> "nn.Module":
+    def load(self) -> nn.Module:
         from safetensors.torch import load
 
         network = build_network(self.model, self.settings)
@@ -47,7 +47,7 @@ class Weights:
         return network.eval()
 
 
-def build_network(model: str, settings: dict[str, Any]) -> "nn.Module":
+def build_network(model: str, settings: dict[str, Any]) -> nn.Module:
     return import_module(f"shotbook.models.{model}").Network(**settings)
 
 
@@ -83,7 +83,7 @@ def shipped_models() -> tuple[str, ...]:
 
 
 def pack_weights(
-    model: str, network: "nn.Module", settings: dict[str, Any], groups: list[str], tuned_on: list[str]
+    model: str, network: nn.Module, settings: dict[str, Any], groups: list[str], tuned_on: list[str]
 ) -> Weights:
     from safetensors.torch import save
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -19,7 +18,6 @@ from shotbook.pipeline.places import LocalPlace, cause_of
 from shotbook.pipeline.store import Store
 from shotbook.pipeline.tables import FORMAT_VERSION, SCHEMAS, VERSION_KEY
 
-Answer = TypeVar("Answer")
 SETTINGS = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
 VIEWS = {
     match[1]: match[0]
@@ -141,7 +139,7 @@ def explained(error: Exception) -> str:
     return str(error)
 
 
-def read_results(store: Store, read: Callable[[Database], Answer]) -> Answer:
+def read_results[Answer](store: Store, read: Callable[[Database], Answer]) -> Answer:
     """What `read` makes of the videos that are committed whole."""
     try:
         entries = Log(store.root).standing()

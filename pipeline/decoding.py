@@ -27,7 +27,7 @@ class Stream:
     first_stamp: int = 0
 
     @classmethod
-    def of(cls, container: InputContainer, first_stamp: int = 0) -> "Stream":
+    def of(cls, container: InputContainer, first_stamp: int = 0) -> Stream:
         video = container.streams.best("video")
         if not isinstance(video, av.VideoStream) or not video.codec_context or not video.time_base:
             raise VideoError("the file holds no video stream that can be decoded")

@@ -47,7 +47,7 @@ def require_reach(workspace: Workspace, inputs: list[Place], wait_s: float) -> N
         try:
             if problem := ray.get(answer):
                 raise ShotbookError(problem)
-        except (ray.exceptions.TaskUnschedulableError, ray.exceptions.NodeDiedError):  # The node has gone.
+        except ray.exceptions.TaskUnschedulableError, ray.exceptions.NodeDiedError:  # The node has gone.
             continue
     if silent:
         raise ShotbookError(f"{len(silent)} of {len(answers)} nodes started no worker in {wait_s / 60:g} minutes")

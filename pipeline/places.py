@@ -21,7 +21,7 @@ from shotbook import ShotbookError
 class Entry:
     """A file as it was seen. Its stamp changes whenever it is written. Both are None if it could not be looked at."""
 
-    file: "Place"
+    file: Place
     size_bytes: int | None = None
     stamp: str | None = None
 
@@ -43,7 +43,7 @@ class Place(ABC):
     def __str__(self) -> str:
         return str(self.address)
 
-    def holds(self, other: "Place") -> bool:
+    def holds(self, other: Place) -> bool:
         return other.uri.startswith(self.uri.removesuffix("/") + "/")
 
     @abstractmethod
@@ -88,7 +88,7 @@ class Place(ABC):
     def for_arrow(self) -> tuple[pyarrow.fs.FileSystem, str]: ...
 
     @abstractmethod
-    def lock(self) -> AbstractContextManager["Lock"]:
+    def lock(self) -> AbstractContextManager[Lock]:
         """Hold this name against all others, or raise Locked. The lock of a process that dies lapses."""
 
     @abstractmethod

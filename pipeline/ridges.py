@@ -18,7 +18,7 @@ class Ridges:
     axis: int
 
     @classmethod
-    def of(cls, paint: np.ndarray, axis: int, half_widths_px: tuple[int, ...]) -> "Ridges":
+    def of(cls, paint: np.ndarray, axis: int, half_widths_px: tuple[int, ...]) -> Ridges:
         strength = np.zeros_like(paint)
         for step in half_widths_px:
             beside = cv2.max(np.roll(paint, step, axis), np.roll(paint, -step, axis))

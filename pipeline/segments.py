@@ -45,7 +45,7 @@ class SegmentResult:
         file.write(content.getvalue())
 
     @classmethod
-    def load(cls, file: Place) -> "SegmentResult":
+    def load(cls, file: Place) -> SegmentResult:
         arrays = dict(np.load(io.BytesIO(file.read())))
         times_s, damage = arrays.pop("times_s"), dict(json.loads(str(arrays.pop("damage"))))
         return cls(times_s, arrays, damage)

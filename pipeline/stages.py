@@ -96,7 +96,7 @@ class Probing(Stage):
             with attempt(self.workspace.tallies(entry.file), "probe", deadline_s):
                 try:
                     probed = replace(probed, video=probe(entry.file))
-                except (PastLimit, Unreadable):
+                except PastLimit, Unreadable:
                     raise
                 except Exception as error:  # Its content is still wanted: rows of other content must go.
                     probed = replace(probed, problem=_describe(error))

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     import pyarrow.dataset
 
 Record = dict[str, Any]  # A row of `videos`.
-Answer = TypeVar("Answer")
 REQUESTS_AT_ONCE = 8
 MAX_REREADS = 10
 BUSY = "another shotbook run is writing here"
@@ -62,7 +61,7 @@ class Store:
         except (OSError, ValueError, pa.ArrowException) as error:
             raise ShotbookError(f"{file}: cannot be read: {error}") from error
 
-    def dataset(self, table: str, records: list[Record]) -> "pyarrow.dataset.Dataset":
+    def dataset(self, table: str, records: list[Record]) -> pyarrow.dataset.Dataset:
         import pyarrow.dataset  # It imports pandas, which would double the time of a query.
 
         filesystem, _ = self.root.for_arrow()
@@ -70,7 +69,7 @@ class Store:
         parquet = pyarrow.dataset.ParquetFileFormat()
         return pyarrow.dataset.FileSystemDataset.from_paths(paths, SCHEMAS[table], parquet, filesystem)
 
-    def read_whole(self, read: Callable[[Collection[str]], Answer]) -> Answer:
+    def read_whole[Answer](self, read: Callable[[Collection[str]], Answer]) -> Answer:
         """What `read` makes of the committed videos' keys, read again if a run replaced one of them meanwhile."""
         for _ in range(MAX_REREADS):
             before, failure = self.stamps(), None

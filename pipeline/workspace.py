@@ -15,7 +15,7 @@ class Workspace:
     run: str  # Workers can outlive a killed driver for a moment, and must not be taken for the next one's.
 
     @classmethod
-    def begin(cls, root: Place) -> "Workspace":
+    def begin(cls, root: Place) -> Workspace:
         (root / "runs").delete_tree()
         workspace = cls(root, uuid.uuid4().hex)
         (workspace._scratch / "begun").write(b".")

@@ -44,7 +44,7 @@ class Run:
             return len(self.client.get_metric_history(self.id, metric))
         return 0
 
-    def child(self, name: str, parameters: dict[str, Any]) -> "Run":
+    def child(self, name: str, parameters: dict[str, Any]) -> Run:
         """The one of that name, which an interrupted sweep may have made already."""
         with _no_cause_to_stop():
             return _start(self.client, self.experiment_id, name, parameters, {"mlflow.parentRunId": self.id})

@@ -18,7 +18,7 @@ class Counts:
     found: int = 0
     true: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(self.matched + other.matched, self.found + other.found, self.true + other.true)
 
     @property

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,8 +17,6 @@ from shotbook.tune.figures import Figure, Grouped, groups_of
 from shotbook.tune.labels.groups import in_groups
 from shotbook.tune.metrics import Counts
 from shotbook.tune.validation import confusion_csv, confusion_png
-
-Item = TypeVar("Item", bound=Grouped)
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Scorer:
 
         return analyse
 
-    def chosen(self, items: list[Item], what: str) -> list[Item]:
+    def chosen[Item: Grouped](self, items: list[Item], what: str) -> list[Item]:
         if not items:
             raise ShotbookError(f"{', '.join(map(str, self.roots))}: no {what} found")
         for name in self.groups:

@@ -72,6 +72,6 @@ def _value(name: str, given: Any, default: Any) -> Any:
         raise ValueError("it must be a whole number, 1 or more")
     if name.endswith("_share") and not 0 <= number <= 1:
         raise ValueError("it must be from 0 to 1")
-    if not math.isfinite(number) or number < 0 or (number == 0 and not name.endswith(("_share", "_decay"))):
+    if not math.isfinite(number) or number < 0 or (number == 0 and not name.endswith(("_share", "_decay", "_weight"))):
         raise ValueError("it must be above 0")
     return type(default)(number)

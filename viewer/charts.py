@@ -24,7 +24,7 @@ class Ground:
     turned: bool
 
     @classmethod
-    def of(cls, sport: str, size_m: tuple[float, float]) -> "Ground":
+    def of(cls, sport: str, size_m: tuple[float, float]) -> Ground:
         turned = size_m[1] > size_m[0]
         pieces_m = markings_m(sport, size_m)
         pieces_m = np.dstack([pieces_m[..., 1], size_m[0] - pieces_m[..., 0]]) if turned else pieces_m

@@ -25,10 +25,10 @@ class Motion:
     poses_px: np.ndarray  # (steps, far and near, 17, 2)
     to_pixels: np.ndarray
 
-    def __getitem__(self, span: slice) -> "Motion":
+    def __getitem__(self, span: slice) -> Motion:
         return Motion(self.shuttle_px[span], self.poses_px[span], self.to_pixels)
 
-    def mirrored(self) -> "Motion":
+    def mirrored(self) -> Motion:
         """With x negated, and each player's hand changed."""
         flip = np.array([-1, 1], np.float32)
         to_pixels = np.diag([-1, 1, 1]) @ self.to_pixels @ np.array([[-1, 0, court.WIDTH_M], [0, 1, 0], [0, 0, 1]])

@@ -88,16 +88,16 @@ class _Constraints:
     @classmethod
     def of(
         cls, points_px: np.ndarray, through_m: np.ndarray, across: np.ndarray, errors_m: np.ndarray, share: float
-    ) -> "_Constraints":
+    ) -> _Constraints:
         points = np.c_[points_px, np.ones(len(points_px))] @ FROM_PIXELS.T
         return cls(points, np.c_[across, -(across * through_m).sum(1)], errors_m, np.full(len(points), share))
 
     @classmethod
-    def of_cells(cls, points_px: np.ndarray, places_m: np.ndarray, errors_m: np.ndarray) -> "_Constraints":
+    def of_cells(cls, points_px: np.ndarray, places_m: np.ndarray, errors_m: np.ndarray) -> _Constraints:
         axes, share = np.tile(np.eye(2), (len(points_px), 1)), INDEPENDENT_CELLS / errors_m.size
         return cls.of(points_px.repeat(2, 0), places_m.repeat(2, 0), axes, errors_m.ravel(), share)
 
-    def __add__(self, other: "_Constraints") -> "_Constraints":
+    def __add__(self, other: _Constraints) -> _Constraints:
         return _Constraints(*map(np.concatenate, zip(vars(self).values(), vars(other).values())))
 
     def _equations(self, near: np.ndarray | None) -> np.ndarray:

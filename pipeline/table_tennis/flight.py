@@ -19,7 +19,7 @@ class Flight:
     to_pixels: np.ndarray
 
     @classmethod
-    def of(cls, view: View) -> "Flight":
+    def of(cls, view: View) -> Flight:
         seen = view.observed & np.isfinite(view.filmed_s)
         return cls(resample(view.filmed_s[seen], view.ball_px[seen], view.clock_s(RATE_HZ), MAX_GAP_S), view.to_pixels)
 
@@ -27,7 +27,7 @@ class Flight:
     def mirror_swaps_sides(self) -> bool:
         return table.is_side_view(self.to_pixels)
 
-    def mirrored(self) -> "Flight":
+    def mirrored(self) -> Flight:
         outline_px = project(self.to_pixels, table.CORNERS_M[table.OUTLINE])
         return Flight(self.ball_px * FLIP, table.from_outline(outline_px * FLIP))
 

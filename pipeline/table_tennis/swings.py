@@ -36,7 +36,7 @@ class Swing:
     def is_serve(self) -> bool:
         return bool(self.context[0])
 
-    def mirrored(self) -> "Swing":
+    def mirrored(self) -> Swing:
         """A left-hander's forehand is a right-hander's in a mirror."""
         poses_px = self.poses_px[:, MIRRORED[:COCO_POINTS]] * FLIP
         return replace(self, poses_px=poses_px, ball_px=self.ball_px * FLIP, facing=self.facing * FLIP)

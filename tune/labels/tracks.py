@@ -50,12 +50,12 @@ class TrackedRally:
     cut_short: bool = False  # The track starts just before the serve, and stops before the shuttle comes down.
     left_handed: np.ndarray = field(default_factory=lambda: np.full(2, np.nan))  # Far and near, as 0 or 1.
 
-    def shifted(self, motion: Motion, steps: float, pace: float = 1.0) -> "TrackedRally":
+    def shifted(self, motion: Motion, steps: float, pace: float = 1.0) -> TrackedRally:
         """The same labels on a motion that starts `steps` later, and runs at another pace."""
         hits = np.c_[(self.hits[:, 0] - steps) / pace, self.hits[:, 1]]
         return replace(self, motion=motion, hits=hits, down_step=(self.down_step - steps) / pace)
 
-    def mirrored(self) -> "TrackedRally":
+    def mirrored(self) -> TrackedRally:
         strokes = self.strokes.copy()
         strokes["places_m"][..., 0] = court.WIDTH_M - strokes["places_m"][..., 0]
         return replace(self, motion=self.motion.mirrored(), strokes=strokes, left_handed=1 - self.left_handed)

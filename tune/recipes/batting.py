@@ -91,7 +91,7 @@ class BattingRecipe(ClipRecipe):
         totals = np.bincount(playing, self.weights)[playing * 1]
         self.split(self.weights / totals * np.where(playing, 1 - self.idle_share, self.idle_share), self.hashes)
 
-    def tuned(self, knobs: dict[str, Any]) -> "BattingRecipe":
+    def tuned(self, knobs: dict[str, Any]) -> BattingRecipe:
         (recipe := super().tuned(knobs))._weigh()
         return recipe
 

@@ -61,7 +61,7 @@ class TechniqueRecipe(ClipRecipe):
         self.hashes = [zlib.crc32(f"{named.group}{index}".encode()) for index, named in enumerate(self.swings)]
         self.split(balanced_chances(self.swings), self.hashes)
 
-    def tuned(self, knobs: dict[str, Any]) -> "TechniqueRecipe":
+    def tuned(self, knobs: dict[str, Any]) -> TechniqueRecipe:
         if reads_frames((recipe := super().tuned(knobs)).backbone):
             filmed = np.array([named.video is not None for named in self.swings])
             if not filmed.any():

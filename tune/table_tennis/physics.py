@@ -30,7 +30,7 @@ class Arc:
         return (self.at(time_s + 1e-4) - self.at(time_s)) / 1e-4
 
     @classmethod
-    def between(cls, start_m: np.ndarray, end_m: np.ndarray, time_s: float, pull_m_s2: np.ndarray) -> "Arc":
+    def between(cls, start_m: np.ndarray, end_m: np.ndarray, time_s: float, pull_m_s2: np.ndarray) -> Arc:
         drag_hz = 0.15 + 0.11 * float(np.linalg.norm(end_m - start_m)) / time_s
         dropped_m = cls(start_m, np.zeros(3), pull_m_s2, drag_hz).at(time_s)
         return cls(start_m, (end_m - dropped_m) * drag_hz / -np.expm1(-drag_hz * time_s), pull_m_s2, drag_hz)

@@ -20,7 +20,7 @@ class Rally:
     board: Board | None = None
     board_after: Board | None = None
 
-    original: "Rally | None" = None  # That it repeats.
+    original: Rally | None = None  # That it repeats.
     warm_up: bool = False
     match: int = 1
     names: tuple[str, str] | None = None
