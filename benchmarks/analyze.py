@@ -40,7 +40,7 @@ def join(clips: list[Path], path: Path) -> None:
     first = probe(clips[0])
     with av.open(path, "w") as output:
         stream = output.add_stream("h264", round(first.header_fps), {"preset": "superfast", "crf": "20"})
-        stream.width, stream.height = first.width_px, first.height_px
+        stream.cctx.width, stream.cctx.height = first.width_px, first.height_px
         numbers = itertools.count()
         for clip in clips:
             with av.open(clip) as source:

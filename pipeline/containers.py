@@ -65,7 +65,7 @@ def open_media(file: Place) -> Iterator[InputContainer]:
     with reading(file) as opened:
         reader = _Reader(opened)
         try:
-            with av.open(reader, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as container:
+            with av.open(reader, "r", options={"protocol_whitelist": "none"}) as container:
                 yield container
         except av.FFmpegError as error:
             raise VideoError(f"not readable as video: {error.strerror}") from error

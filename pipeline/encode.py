@@ -18,7 +18,7 @@ def write_video(path: Path, pictures: Iterable[tuple[float, np.ndarray]], fps: f
         stream.codec_context.time_base = Fraction(1, TICKS_PER_S)
         for index, (time_s, rgb) in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = rgb.shape[:2]
+                stream.cctx.height, stream.cctx.width = rgb.shape[:2]
             frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
             frame.pts, frame.time_base = round(time_s * TICKS_PER_S), Fraction(1, TICKS_PER_S)
             container.mux(stream.encode(frame))

@@ -124,8 +124,8 @@ def _read_start(file: Place, size_bytes: int, cut_short: bool | None) -> tuple[V
     with open_media(file) as container:
         stream = Stream.of(container)
         header = stream.video
-        if max(header.width, header.height) > MAX_SIDE_PX:
-            raise PastLimit(f"{header.width}x{header.height} is past the limit of {MAX_SIDE_PX} px a side")
+        if max(header.cctx.width, header.cctx.height) > MAX_SIDE_PX:
+            raise PastLimit(f"{header.cctx.width}x{header.cctx.height} is past the limit of {MAX_SIDE_PX} px a side")
         _, first, damage = next(stream.decode(stream.packets()), (0, None, ""))
         if first is None:
             raise VideoError("no frame could be decoded")

@@ -33,7 +33,7 @@ def write_texture(folder, suffix):
     options = {"movflags": "faststart"} if suffix == "mp4" else {}
     with av.open(path := folder / f"a.{suffix}", "w", options=options) as container:
         stream = container.add_stream(KINDS[suffix][0], 25, KINDS[suffix][1])
-        stream.width, stream.height = 160, 96
+        stream.cctx.width, stream.cctx.height = 160, 96
         for index in range(FRAMES):
             frame = av.VideoFrame.from_ndarray(np.roll(texture, index**2 % 89, 1), "rgb24")
             frame.pts = index

@@ -28,7 +28,7 @@ def write_ramp(
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(f"file:{path}", "w", options=container_options or {}) as container:
         stream = container.add_stream(codec, 25, options or {"g": "20", "bf": "2"})
-        stream.width, stream.height = size_px
+        stream.cctx.width, stream.cctx.height = size_px
         if rotation:
             stream.set_display_rotation(rotation)
         for index in range(frames):
