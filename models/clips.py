@@ -70,9 +70,9 @@ class Shortened(nn.Module):
 
     def __init__(self, name: str, stage: str) -> None:
         super().__init__()
-        self.create: Any = partial(timm.create_model, name, features_only=True, out_indices=[int(stage)])
-        self.trunk: Any = self.create()
-        self.channels = 2 * self.trunk.feature_info.channels()[0]
+        self.create = partial(timm.create_model, name, features_only=True, out_indices=[int(stage)])
+        trunk: Any = self.create()
+        self.trunk, self.channels = trunk, 2 * trunk.feature_info.channels()[0]
 
     def load_pretrained(self, kinetics: str) -> None:
         self.trunk = self.create(pretrained=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby
 
-import av
+import av.filter
 import cv2
 import numpy as np
 

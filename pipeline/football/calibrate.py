@@ -70,7 +70,7 @@ def _amid_grass(rgb: np.ndarray) -> np.ndarray:
     """Lettering on the boards is as thin and white as paint, but has no grass round it."""
     ground = cv2.morphologyEx(rgb, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
     red, green, blue = cv2.split(ground)
-    grass = cv2.compare(green, cv2.max(cv2.subtract(red, 6), cv2.add(blue, 6)), cv2.CMP_GT)  # type: ignore[call-overload]
+    grass = cv2.compare(green, cv2.max(cv2.subtract(red, 6), cv2.add(blue, 6)), cv2.CMP_GT)
     return cv2.erode(grass, np.ones((3, 3), np.uint8)) > 0
 
 

@@ -115,7 +115,7 @@ def _filmed(rgb: np.ndarray, sharp: bool, rng: np.random.Generator) -> np.ndarra
     rgb = cv2.resize(rgb, (side_px, side_px), interpolation=cv2.INTER_LINEAR)
     rgb = cv2.GaussianBlur(rgb, (5, 5), rng.uniform(0.3, 1.2 if sharp else 0.6), sigmaY=rng.uniform(0.3, 0.9))
     packed = cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 95))])[1]
-    return cv2.resize(cv2.imdecode(packed, cv2.IMREAD_COLOR), SIZE_PX)  # type: ignore[arg-type]
+    return cv2.resize(cv2.imdecode(packed, cv2.IMREAD_COLOR), SIZE_PX)
 
 
 _GRID = np.dstack(np.meshgrid(np.arange(SIDE_PX), np.arange(SIDE_PX))).astype("f4")

@@ -63,7 +63,7 @@ class BouncesRecipe(Recipe):
         if len(self.scripts) < 8 or rng.random() < 1 / FILMINGS_A_SCRIPT:
             script = script_point(rng)
             self.scripts = [*self.scripts[1 - KEPT_SCRIPTS :], (np.array(script.ball_m), np.array(script.events))]
-        return film(*self.scripts[rng.integers(len(self.scripts))], rng)
+        return film(*self.scripts[int(rng.integers(len(self.scripts)))], rng)
 
     def _varied(self, rng: np.random.Generator) -> tuple[Flight, np.ndarray]:
         point, pace = self.points[self.draw(rng)], rng.uniform(0.88, 1.12)

@@ -19,7 +19,7 @@ OFFICIALS_M = ((-1.7, 6.7), (7.8, 6.7), (0.2, -3.4), (5.9, -3.4))
 NEAREST_M = 0.3
 SUBPIXEL_BITS = 4
 
-Colour = Sequence[float] | np.ndarray
+type Colour = Sequence[float] | np.ndarray
 
 
 class Renderer:
