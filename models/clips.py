@@ -5,12 +5,12 @@ number, as in `resnet18@3`, a timm model is cut short after that one of its feat
 """
 
 import re
-import warnings
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
+from unittest.mock import patch
 
 import timm
 import torch
@@ -42,7 +42,8 @@ def check_backbone(backbone: str) -> None:
 
 def x3d_trunk(**sizes: float) -> tuple[nn.Sequential, int]:
     """Without its head, and with its number of channels. By default it is X3D-XS, -S and -M, which are one network."""
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # It uses torch.jit.script.
+    # Its import compiles two losses that we do not use, with a function that torch no longer has.
+    with patch.object(torch.jit, "script", lambda function: function, create=True):
         from pytorchvideo.models.x3d import create_x3d
     blocks = create_x3d(**sizes, inner_act=nn.SiLU).blocks
     return nn.Sequential(*blocks[:-1]), blocks[-1].pool.pre_conv.in_channels

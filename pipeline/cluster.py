@@ -21,6 +21,8 @@ WORKER_ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2**30),
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
     "OPENBLAS_NUM_THREADS": "1",
+    # A stopped trial gets this long to end. After Ray's own 2 s, the next trial in its process would fail.
+    "TUNE_FUNCTION_THREAD_TIMEOUT_S": "120",
 }
 # Ray keeps the first token that it reads, so every embedded Ray of this process shares one.
 _TOKEN = secrets.token_hex(32)

@@ -29,6 +29,7 @@ FOLDERS = {"api": ""} | {name: f"{name}/" for name in ("jobs", "models", "pipeli
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
 os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "MLFLOW_DISABLE_TELEMETRY": "true"}
+os.environ["OMP_NUM_THREADS"] = "1"  # The tests run two at a time. Their workers inherit it.
 
 
 @pytest.fixture(scope="session", autouse=True)

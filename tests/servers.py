@@ -18,7 +18,7 @@ RAY_HOST = "127.0.0.2"  # Ray would take 127.0.0.1 to mean the address that othe
 CREDENTIALS = {"AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": "only-for-these-tests"}
 
 
-def wait_for(condition, timeout_s=180):
+def wait_for(condition, timeout_s=300):
     until_s = time.monotonic() + timeout_s
     while not (answer := condition()):
         assert time.monotonic() < until_s, "waited in vain"

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from learning import learns
 from scipy.io import savemat
 from toy import write_ramp
 
@@ -102,3 +103,8 @@ def test_a_programme_gives_a_row_for_each_dive_and_a_strange_view_no_score(real_
     for dive, item in zip(dives, items):
         assert dive["score"] == pytest.approx(3 * dive["execution"] * dive["difficulty"])
         assert dive["score_low"] < dive["score"] == pytest.approx(item.score, abs=20)
+
+
+@pytest.mark.parametrize("model", ["phases", "judge", "routine"])
+def test_each_recipe_lowers_its_loss(model, real_data, tmp_path):
+    assert learns(model, real_data / "diving", tmp_path, every=60)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from learning import learns
 from made import commit, rows
 from toy import write_ramp
 
@@ -116,3 +117,8 @@ def test_real_footage_gives_people_on_the_pitch_and_other_footage_nobody(real_da
         assert (tracks >= 8, teams, placed > 0.8) == (True, 2, True)
     assert shotbook.export(out, "overlay", tmp_path / "drawn") == summary.people
     assert len(list((tmp_path / "drawn").iterdir())) == 3
+
+
+@pytest.mark.parametrize("model", ["footballers", "pitch", "numbers"])
+def test_each_recipe_lowers_its_loss(model, real_data, tmp_path):
+    assert learns(model, real_data / "football", tmp_path, every=60)

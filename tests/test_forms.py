@@ -19,6 +19,8 @@ from shotbook.pipeline.tables import build_table
 from shotbook.pipeline.video import probe, read_frames
 
 FPS = 100
+# These differ from a plain file only in how the same pictures are stored.
+CODECS = ("hevc_10_bit", "vp9", "av1", "mjpeg", "mxf", "late_ts", "b_frames", "open_gop")
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +52,19 @@ def assert_true(shots, match, late_s=0.0):
     np.testing.assert_allclose(landings_m, [hit.landing_m for hit in match.hits], atol=0.8)
 
 
-@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize("name", CODECS)
+def test_every_codec_gives_each_picture_at_its_time(name, tmp_path):
+    def picture(time_s):
+        rgb = np.full((96, 160, 3), (40, 140, 90), np.uint8)
+        rgb[:, round(50 * time_s) :][:, :16] = 240
+        return cv2.resize(rgb, (1280, 720), interpolation=cv2.INTER_NEAREST)
+
+    frames = list(read_frames(probe(write_form(tmp_path, name, FORMS[name], picture, 1.2))))
+    np.testing.assert_allclose([frame.time_s for frame in frames], np.arange(30) / 25, atol=0.002)
+    assert max(np.percentile(cv2.absdiff(frame.rgb(), picture(frame.time_s))[::9], 99) for frame in frames) < 12
+
+
+@pytest.mark.parametrize("name", [name for name in FORMS if name not in CODECS])
 def test_every_form_gives_the_true_shots(name, rally, shots_of, tmp_path):
     assert_true(shots_of(write_form(tmp_path, name, FORMS[name], *rally[1:])), rally[0])
 
@@ -67,8 +81,10 @@ def test_a_trim_by_stream_copy_counts_from_its_first_shown_frame(rally, shots_of
     assert_true(shots_of(path), rally[0], late_s=0.4)
 
 
-def test_another_segment_length_gives_the_same_shots(shots_of, match, match_video):
-    usual, short = shots_of(match_video), shots_of(match_video, segment_s=2.5)
+def test_another_segment_length_gives_the_same_shots(rally, shots_of, tmp_path):
+    path = write_form(tmp_path, "plain", Form(), *rally[1:])
+    usual, short = shots_of(path), shots_of(path, segment_s=1.5)
+    assert_true(usual, rally[0])
     assert short[["rally", "shot", "hitter"]].equals(usual[["rally", "shot", "hitter"]])
     np.testing.assert_allclose(short["frame"], usual["frame"], atol=1)
 

@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 from conftest import FOLDERS, OFFLINE, PIP, ROOT
+from made import commit
 
 import shotbook
 from shotbook.models.weights import MODELS
@@ -26,14 +27,20 @@ def test_the_wheel_holds_every_module_and_all_weights(wheel):
     assert sum(file.file_size for file in files if file.filename.endswith("safetensors")) < 40e6
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_runs_the_demo(origin, wheel, run_cli, tmp_path):
-    if origin == "git" and not (ROOT / ".git").exists():
-        pytest.skip("not a git checkout")
-    site = tmp_path / "site"
-    requirement = wheel if origin == "wheel" else f"git+{ROOT.as_uri()}"
+def installed(requirement, site):
     subprocess.run([*PIP, "install", *OFFLINE, "--target", site, requirement], check=True)
-    env = {"PYTHONPATH": str(site)}
+    return {"PYTHONPATH": str(site)}
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+def test_a_copy_from_git_has_the_weights(run_cli, tmp_path):
+    shown = run_cli("models", env=installed(f"git+{ROOT.as_uri()}", tmp_path)).stdout
+    assert str(tmp_path) in shown
+    assert all(model in shown for model in {*MODELS} - {"ttstroke", "routine"})
+
+
+def test_an_installed_wheel_runs_the_demo(wheel, run_cli, tmp_path):
+    env = installed(wheel, site := tmp_path / "site")
     assert str(site) in run_cli("models", env=env).stdout
     run = run_cli("demo", "--out", tmp_path / "demo", env=env)
     assert run.returncode == 0, run.stderr
@@ -49,9 +56,9 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_a_query_imports_nothing_heavy(archive):
+def test_a_query_imports_nothing_heavy(tmp_path):
     code = (
-        f"import sys, shotbook.jobs.cli as cli; cli.main(['query', {str(archive[1])!r}, 'from players']);"
+        f"import sys, shotbook.jobs.cli as cli; cli.main(['query', {str(commit(tmp_path))!r}, 'from players']);"
         "print({'av', 'cv2', 'pandas', 'ray', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1] == "set()"

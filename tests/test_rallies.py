@@ -1,6 +1,7 @@
 """From perception to rows, on the simulator's true tracks."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -32,7 +33,8 @@ def analyse():
         seen = {name: rows[shown(rows["time_s"])] for name, rows in true_perception(match, camera).items()}
         seen["courts"]["on_paint"] = on_paint
         frames = np.arange(len(match.shuttle_m))
-        findings = heads(Video("", *size_px, 0, 0, 0, match.fps), Timeline(frames / match.fps, frames), seen)
+        with patch("shotbook.pipeline.badminton.scores.following._picture", return_value=None):  # There is no file.
+            findings = heads(Video("", *size_px, 0, match.fps), Timeline(frames / match.fps, frames), seen)
         tables = {
             name: build_table(name, findings.batches.get(name, []), {}) for name in ("shots", "rallies", "people")
         }

@@ -19,6 +19,7 @@ from shotbook.pipeline.video import probe, read_frames
 from shotbook.tune import loop
 from shotbook.tune.calibration import calibrate
 from shotbook.tune.journal import best_check
+from shotbook.tune.optimiser import Muon
 from shotbook.tune.recipes import base
 from shotbook.tune.recipes.base import Sources
 from shotbook.tune.slots import Slots
@@ -150,3 +151,14 @@ def test_weights_that_saw_a_held_out_venue_are_refused(simulated, tmp_path):
 def test_a_misspelt_hold_out_is_refused(simulated, tmp_path):
     with pytest.raises(ShotbookError, match="--hold-out Tokio: no such group"):
         shotbook.train("pose", simulated, tmp_path, hold_out=["Tokio"])
+
+
+def test_muon_takes_the_steps_of_torchs_own():
+    torch.manual_seed(0)
+    ours, theirs = (torch.nn.Parameter(torch.ones(48, 20)) for _ in range(2))
+    optimisers = Muon([ours], 0.05), torch.optim.Muon([theirs], weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+    for gradient in torch.randn(3, 48, 20):
+        for parameter, optimiser in zip((ours, theirs), optimisers):
+            parameter.grad, optimiser.param_groups[0]["lr"] = gradient.clone(), 0.1
+            optimiser.step()
+    torch.testing.assert_close(ours, theirs, atol=0.004, rtol=0)

@@ -1,34 +1,61 @@
 """Muon for hidden layers and AdamW for the rest, on one schedule."""
 
+from typing import Any
+
 import torch
 from torch import nn
+
+from shotbook.models.device import best_device
 
 WARM_UP = 0.04
 DECAY_FROM = 0.3
 MIN_MUON_SIDE = 16
+MOMENTUM = 0.95
+NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
+ADAMW_SIZE = 0.2  # The usual root mean square of its update, which Muon's is scaled to.
+
+
+class Muon(torch.optim.Optimizer):
+    """torch's own takes no kernels, and works in bf16, which is 20 times slower on a CPU that lacks it."""
+
+    def __init__(self, parameters: list[nn.Parameter], weight_decay: float) -> None:
+        super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
+        self.dtype = torch.bfloat16 if best_device().dtype == torch.bfloat16 else torch.float32
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        for parameter in (each for each in group["params"] if each.grad is not None):
+            average = self.state[parameter].setdefault("average", torch.zeros_like(parameter))
+            ahead = parameter.grad.lerp(average.lerp_(parameter.grad, 1 - MOMENTUM), MOMENTUM)
+            update = _orthogonal(ahead.flatten(1).to(self.dtype))
+            rate = group["lr"] * ADAMW_SIZE * max(update.shape) ** 0.5
+            parameter.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update.reshape(parameter.shape), alpha=rate)
+
+
+def _orthogonal(matrix: torch.Tensor) -> torch.Tensor:
+    """With all singular values near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonal(matrix.T).T
+    matrix, (first, third, fifth) = matrix / matrix.norm().clamp(min=1e-7), NEWTON_SCHULZ
+    for _ in range(5):
+        square = matrix @ matrix.T
+        matrix = matrix.addmm(square.addmm(square, square, beta=third, alpha=fifth), matrix, beta=first)
+    return matrix
 
 
 class Optimiser:
     def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float) -> None:
         self.learning_rate = learning_rate
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        # torch's Muon takes matrices alone, so it is given each kernel as a matrix that shares its memory.
-        self.matrices = {
-            parameter: _as_matrix(parameter.detach())
-            for parameter in self.parameters
-            if parameter.ndim > 1 and min(len(parameter), parameter[0].numel()) >= MIN_MUON_SIDE
-        }
-        others = [parameter for parameter in self.parameters if parameter not in self.matrices]
         self.parts = [
-            torch.optim.Muon(list(self.matrices.values()), weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(others, weight_decay=0, fused=True),
+            Muon([each for each in self.parameters if _is_hidden(each)], weight_decay),
+            torch.optim.AdamW([each for each in self.parameters if not _is_hidden(each)], weight_decay=0, fused=True),
         ]
 
     def step(self, progress: float) -> None:
         """Apply and clear the gradients. Progress runs from 0 to 1."""
         if nn.utils.clip_grad_norm_(self.parameters, 10.0).isfinite():
-            for parameter, matrix in self.matrices.items():
-                matrix.grad = None if parameter.grad is None else _as_matrix(parameter.grad)
             share = min(1.0, 0.02 + progress / WARM_UP, (1 - progress) / (1 - DECAY_FROM))
             for part in self.parts:
                 part.param_groups[0]["lr"] = self.learning_rate * share
@@ -37,6 +64,5 @@ class Optimiser:
             parameter.grad = None
 
 
-def _as_matrix(tensor: torch.Tensor) -> torch.Tensor:
-    """A view, never a copy: 2-D kernels are stored channels-last."""
-    return (tensor.permute(0, 2, 3, 1) if tensor.ndim == 4 else tensor).view(len(tensor), -1)
+def _is_hidden(parameter: nn.Parameter) -> bool:
+    return parameter.ndim > 1 and min(len(parameter), parameter[0].numel()) >= MIN_MUON_SIDE

@@ -74,6 +74,8 @@ def script_match(
 
     for rally, ending in enumerate(endings, 1):
         side = plan.server if plan else int(rng.integers(2))
+        if hits and not plan:  # The last rally's winner serves.
+            side = hits[-1].side ^ (endings[rally - 2] != "in")
         offset_m = ((-1) ** (plan.odd_court == side) if plan else rng.choice([-1, 1])) * rng.uniform(0.3, 0.6)
         contact_m = _spot(side, WIDTH_M / 2 + offset_m, 2.1, 1.05)
         ready = {
