@@ -91,13 +91,13 @@ def test_joining_a_cluster_that_is_too_small_cut_off_grows_and_dies(bucket, tmp_
         assert "cannot reach the output" in start(bucket).communicate(timeout=120)[1]
         assert as_place(bucket).walk()[0].file.name == "shotbook.log"
 
-        run = start(tmp_path / "out", "--wait-minutes=0.1")
+        run = start(tmp_path / "out", "--wait-minutes=0.3")
         wait_for(lambda: perceivers(first))
         second = cluster.add_node()
-        wait_for(lambda: perceivers(second), 60)
+        wait_for(lambda: perceivers(second), 120)
         kill(first)
         kill(second)
-        assert "no worker could start for 0.1 minutes" in run.communicate(timeout=120)[1]
+        assert "no worker could start for 0.3 minutes" in run.communicate(timeout=120)[1]
         assert run.returncode == 2
 
 

@@ -1,5 +1,7 @@
 """One rally gives the same shots, whatever form its file has."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import av
 import cv2
 import numpy as np
@@ -59,7 +61,9 @@ def test_every_codec_gives_each_picture_at_its_time(name, tmp_path):
         rgb[:, round(50 * time_s) :][:, :16] = 240
         return cv2.resize(rgb, (1280, 720), interpolation=cv2.INTER_NEAREST)
 
-    frames = list(read_frames(probe(write_form(tmp_path, name, FORMS[name], picture, 1.2))))
+    # As root, the AV1 encoder gives its caller's thread real-time priority, which every later test would inherit.
+    with ThreadPoolExecutor() as pool:
+        frames = list(read_frames(probe(pool.submit(write_form, tmp_path, name, FORMS[name], picture, 1.2).result())))
     np.testing.assert_allclose([frame.time_s for frame in frames], np.arange(30) / 25, atol=0.002)
     assert max(np.percentile(cv2.absdiff(frame.rgb(), picture(frame.time_s))[::9], 99) for frame in frames) < 12
 

@@ -145,7 +145,7 @@ def test_one_spelling_stands_for_a_player_and_never_for_two():
     [
         "file,player_1,player_2,event,date\nfinal.mp4,Lena Brandt,Mira Okafor,Open,2026-03-14\n",
         "My matches\n\nVideo;Player 1;Player 2;Event;Date\n;;;;\nFINAL;Lena Brandt;Mira Okafor;Open;14.03.2026\n",
-        "file\tplayer_1\tplayer_2\tevent\tdate\na\\final.mp4\tMira Okafor\tLena Brandt\tOpen\tMarch 14th, 2026\n",
+        "file\tplayer_1\tplayer_2\tevent\tdate\na\\final.mp4\tMira\xa0Okafor\tLena  Brandt\tOpen\tMarch 14th, 2026\n",
     ],
 )
 def test_a_sheet_names_the_players_in_either_order(tmp_path, text):

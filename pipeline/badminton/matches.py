@@ -32,6 +32,8 @@ def read_given(matches: StrPath, files: Sequence[Place]) -> Given:
         raise ShotbookError(f"{path}: no header row has a column called {' or '.join(FILE_COLUMNS)}")
     if sheet[[*NAMES, *DETAILS]].isna().all(axis=None):
         raise ShotbookError(f"{path}: it has nothing in any of {', '.join([*NAMES, *DETAILS])}")
+    for name in (*NAMES, *DETAILS):  # Text that was pasted from a web page has other spaces.
+        sheet[name] = sheet[name].map(lambda text: " ".join(text.split()), na_action="ignore")
     refuse_rows(path, sheet["match"], (sheet["match"] % 1 > 0) | (sheet["match"] < 1), "not a number from 1")
     refuse_rows(
         path, sheet["player_2"], sheet["player_2"].notna() & (sheet["player_1"] == sheet["player_2"]), "as is player_1"
