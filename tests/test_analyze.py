@@ -113,6 +113,7 @@ def test_every_table_is_plain_parquet(archive):
         assert duckdb.read_parquet(f"{archive[1]}/{name}/*.parquet").columns == schema.names
 
 
+@pytest.mark.long
 def test_one_cpu_gives_the_same_rows_after_a_killed_worker_and_a_killed_driver(archive, tmp_path):
     folder, first_out, _ = archive
     command = [sys.executable, "-m", "shotbook", "analyze", *folder.glob("*.MP4"), "--out", tmp_path, "--cpus", "1"]

@@ -145,6 +145,7 @@ def test_the_documented_sweep_runs_on_two_new_nodes(new_cluster, simulated, tmp_
     assert (tmp_path / "mlflow.db").exists()
 
 
+@pytest.mark.long
 def test_the_documented_job_runs_on_s3_on_two_new_nodes_of_which_one_dies(new_cluster, archive, bucket):
     (video,), (node, submit) = archive[0].glob("*.MP4"), new_cluster
     for day in (1, 2):

@@ -44,6 +44,7 @@ def killed_and_resumed(out, pattern, *arguments):
     return second.stdout
 
 
+@pytest.mark.long
 def test_two_workers_train_through_a_kill_and_are_compared_with_the_shipped_weights(simulated, tmp_path):
     options = ["--data", simulated, "--steps", 80, "--workers", 2, "--scratch", "--set", "learning_rate=2e-3"]
     shown = killed_and_resumed(tmp_path, "checkpoints/*/*/reports.json", "train", "sequence", *options)
