@@ -29,9 +29,9 @@ class Stream:
     @classmethod
     def of(cls, container: InputContainer, first_stamp: int = 0) -> Stream:
         video = container.streams.best("video")
-        if not isinstance(video, av.VideoStream) or not video.codec_context or not video.time_base:
+        if not isinstance(video, av.VideoStream) or not video.cctx or not video.time_base:
             raise VideoError("the file holds no video stream that can be decoded")
-        video.codec_context.thread_count = 1
+        video.cctx.thread_count = 1
         return cls(container, video, first_stamp)
 
     @property
@@ -137,7 +137,7 @@ class Stream:
 
     def _frames(self, packets: Iterable[av.Packet], end_s: float) -> Iterator[av.VideoFrame | str | None]:
         """Frames, the causes of damage, and None at end_s. Damage spoils all that follows it, up to a keyframe."""
-        decoder, key_s = self.video.codec_context, None
+        decoder, key_s = self.video.cctx, None
         for packet in chain(packets, [None]):
             if key_s is None:
                 if packet is None:

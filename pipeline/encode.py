@@ -15,7 +15,7 @@ def write_video(path: Path, pictures: Iterable[tuple[float, np.ndarray]], fps: f
     with av.open(f"file:{path}", "w") as container:
         options = {"preset": "veryfast", "crf": "20"} | tuning
         stream = container.add_stream("h264", Fraction(fps).limit_denominator(1001), options)
-        stream.codec_context.time_base = Fraction(1, TICKS_PER_S)
+        stream.cctx.time_base = Fraction(1, TICKS_PER_S)
         for index, (time_s, rgb) in enumerate(pictures):
             if index == 0:
                 stream.cctx.height, stream.cctx.width = rgb.shape[:2]

@@ -86,10 +86,9 @@ def write_form(folder, name, form, picture_at, duration_s):
     kept[0] = True
     with av.open(path, "w") as container:
         stream = container.add_stream(form.codec, form.fps, form.options)
-        stream.cctx.pix_fmt, context = form.pixels, stream.codec_context
-        stream.cctx.width, stream.cctx.height = np.add(form.size_px, np.multiply(2, form.bars_px))[
-            :: -1 if form.rotation else 1
-        ]
+        context, padded_px = stream.cctx, np.add(form.size_px, np.multiply(2, form.bars_px))
+        context.pix_fmt = form.pixels
+        context.width, context.height = padded_px[:: -1 if form.rotation else 1]
         context.sample_aspect_ratio = form.aspect
         if form.rotation:
             stream.set_display_rotation(form.rotation)

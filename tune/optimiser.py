@@ -26,8 +26,9 @@ class Muon(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
         for parameter in (each for each in group["params"] if each.grad is not None):
-            average = self.state[parameter].setdefault("average", torch.zeros_like(parameter))
-            ahead = parameter.grad.lerp(average.lerp_(parameter.grad, 1 - MOMENTUM), MOMENTUM)
+            if not (state := self.state[parameter]):
+                state["average"] = torch.zeros_like(parameter)
+            ahead = parameter.grad.lerp(state["average"].lerp_(parameter.grad, 1 - MOMENTUM), MOMENTUM)
             update = _orthogonal(ahead.flatten(1).to(self.dtype))
             rate = group["lr"] * ADAMW_SIZE * max(update.shape) ** 0.5
             parameter.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update.reshape(parameter.shape), alpha=rate)
