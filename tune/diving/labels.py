@@ -25,7 +25,8 @@ from shotbook.tune.labels.groups import group_of_file
 
 TEXT = ("clip", "dive_code", "caption", "diver", "athlete", "group")
 NUMBERS = ("score", "difficulty", "start_s", "end_s", "take_off_s", "entry_s", "jump_frame", "drop_frame", "end_frame")
-# UNLV-Dive marks phases. The feet leave midway through the jump, and the hands touch this long before the ending.
+# UNLV-Dive marks phases. The middle of the jump stands for the take-off, though the feet have left by then.
+# The hands touch this long before the ending.
 ENDING_AFTER_ENTRY_FRAMES = 3
 MTL_POSITIONS, MTL_DIRECTIONS = ("free", "pike", "tuck"), ("back", "forward", "inward", "reverse")
 AQA_SPORTS = ("diving", "gym_vault", "ski_big_air", "snowboard_big_air", "sync_diving_3m", "sync_diving_10m")
