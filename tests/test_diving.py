@@ -14,12 +14,15 @@ from toy import write_ramp
 
 import shotbook
 from shotbook import ShotbookError
+from shotbook.models.weights import choose_weights
 from shotbook.pipeline.diving.announced import pair_up, read_given
 from shotbook.pipeline.diving.captions import REMARKS, caption_of
 from shotbook.pipeline.diving.codes import dive_of
 from shotbook.pipeline.diving.heads import NO_DIVE, UNFAMILIAR
 from shotbook.pipeline.encode import write_video
 from shotbook.pipeline.places import LocalPlace
+from shotbook.pipeline.segments import perceive_video
+from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.video import probe, read_frames
 from shotbook.tune.diving.labels import find_performances
 
@@ -103,6 +106,15 @@ def test_a_programme_gives_a_row_for_each_dive_and_a_strange_view_no_score(real_
     for dive, item in zip(dives, items):
         assert dive["score"] == pytest.approx(3 * dive["execution"] * dive["difficulty"])
         assert dive["score_low"] < dive["score"] == pytest.approx(item.score, abs=20)
+
+
+@pytest.mark.parametrize(("clip", "leaves_frame"), [("061", 74), ("020", 81), ("270", 74)])
+def test_the_take_off_is_where_the_diver_leaves_the_platform(clip, leaves_frame, real_data):
+    """The frames are model-labelled, from the pictures."""
+    video, sport = probe(real_data / f"diving/unlv_dive/clips/{clip}.mp4"), Sport("diving")
+    weights = choose_weights(sport.models(), [])
+    (dive,) = sport.heads(weights)(video, *perceive_video(video, sport.perceiver(weights))[:2]).batches["dives"]
+    assert dive["take_off_s"] * video.header_fps == pytest.approx(leaves_frame, abs=2.5)
 
 
 @pytest.mark.parametrize("model", ["phases", "judge", "routine"])

@@ -24,9 +24,8 @@ from shotbook.pipeline.video import Video, probe
 from shotbook.tune.labels.groups import group_of_file
 
 TEXT = ("clip", "dive_code", "caption", "diver", "athlete", "group")
-NUMBERS = ("score", "difficulty", "start_s", "end_s", "take_off_s", "entry_s", "jump_frame", "drop_frame", "end_frame")
-# UNLV-Dive marks phases. The middle of the jump stands for the take-off, though the feet have left by then.
-# The hands touch this long before the ending.
+NUMBERS = ("score", "difficulty", "start_s", "end_s", "take_off_s", "entry_s", "jump_frame", "end_frame")
+# UNLV-Dive marks phases. The jump starts as the diver leaves the platform. The hands touch this long before the ending.
 ENDING_AFTER_ENTRY_FRAMES = 3
 MTL_POSITIONS, MTL_DIRECTIONS = ("free", "pike", "tuck"), ("back", "forward", "inward", "reverse")
 AQA_SPORTS = ("diving", "gym_vault", "ski_big_air", "snowboard_big_air", "sync_diving_3m", "sync_diving_10m")
@@ -100,7 +99,7 @@ def _from_sheet(path: Path, videos: _Videos) -> Iterator[Performance]:
     row: Any
     for row, (file,), dive, athlete in zip(sheet.itertuples(), paths, dives, athletes):
         video = videos.probe(file)
-        phases = np.array([(row.jump_frame + row.drop_frame) / 2, row.end_frame - ENDING_AFTER_ENTRY_FRAMES])
+        phases = np.array([row.jump_frame, row.end_frame - ENDING_AFTER_ENTRY_FRAMES])
         flight_s = (row.take_off_s, row.entry_s) if row.entry_s >= 0 else tuple(phases / video.header_fps)
         group = row.group or (f"athlete-{athlete}" if athlete else group_of_file(file))
         yield Performance(
