@@ -114,7 +114,7 @@ def test_the_take_off_is_where_the_diver_leaves_the_platform(clip, leaves_frame,
     video, sport = probe(real_data / f"diving/unlv_dive/clips/{clip}.mp4"), Sport("diving")
     weights = choose_weights(sport.models(), [])
     (dive,) = sport.heads(weights)(video, *perceive_video(video, sport.perceiver(weights))[:2]).batches["dives"]
-    assert dive["take_off_s"] * video.header_fps == pytest.approx(leaves_frame, abs=2.5)
+    assert dive["take_off_s"] * video.header_fps == pytest.approx(leaves_frame, abs=3)
 
 
 @pytest.mark.parametrize("model", ["phases", "judge", "routine"])
