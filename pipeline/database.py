@@ -5,20 +5,27 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
 
 from shotbook import ShotbookError
-from shotbook.pipeline.corrections.applying import Corrected
+from shotbook.pipeline.corrections.keeping import applied, kept
 from shotbook.pipeline.corrections.log import Correction, Log
 from shotbook.pipeline.identity import file_key
 from shotbook.pipeline.inputs import StrPath, as_place
-from shotbook.pipeline.places import LocalPlace, cause_of
+from shotbook.pipeline.places import LocalPlace, Place, cause_of
 from shotbook.pipeline.store import Store
 from shotbook.pipeline.tables import FORMAT_VERSION, SCHEMAS, VERSION_KEY
 
-SETTINGS = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
+SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "python_enable_replacements": False,
+    # These two are for files that are far away, and slow the reading of many small local ones.
+    "enable_external_file_cache": False,
+    "async_threads": 0,
+}
 VIEWS = {
     match[1]: match[0]
     for path in sorted(Path(__file__).parent.glob("*/views.sql"))
@@ -44,23 +51,28 @@ def open_results(results: StrPath) -> Store:
 class Database:
     """Of the videos with these keys. A table or view is set up when some SQL first names it."""
 
-    def __init__(self, store: Store, keys: Collection[str], entries: Mapping[str, Sequence[Correction]]) -> None:
+    def __init__(
+        self, store: Store, keys: Collection[str], entries: Mapping[str, Sequence[Correction]], brief: bool = False
+    ) -> None:
+        """A `brief` one may read kept copies of corrected tables, which the next correction deletes."""
         self.store, self.keys, self.entries, self.ready = store, sorted(keys), entries, set[str]()
-        self.connection = duckdb.connect(config=dict(SETTINGS))
+        self.direct = isinstance(store.root, LocalPlace) and str(store.root).isprintable()  # DuckDB reads the files.
+        self.connection = duckdb.connect(config=SETTINGS)
         self._check_versions()
-        records = (store.record(video) for video in entries if file_key(video) in keys)
+        apply = kept if brief and self.direct else applied
         self.corrected = {
-            record["video"]: Corrected(store, record, entries[record["video"]])
-            for record in records
-            if record and record["video"] in entries
+            video: found
+            for video in entries
+            if file_key(video) in keys and (found := apply(store, video, entries[video]))
         }
 
-    def _paths(self, table: str, keys: Sequence[str]) -> str | None:
+    def _paths(self, table: str, keys: Sequence[str], more: Sequence[Place] = ()) -> str | None:
         """As a list in SQL, where DuckDB can read them itself."""
-        if not (keys and isinstance(self.store.root, LocalPlace)) or not str(self.store.root).isprintable():
+        if not (self.direct and (keys or more)):
             return None
-        folder = glob.escape(str(self.store.root / table)).replace("'", "''")
-        return "[" + ",".join(f"'{folder}/{key}.parquet'" for key in keys) + "]"
+        folder = _quoted(self.store.root / table)
+        paths = [*(f"{folder}/{key}.parquet" for key in keys), *map(_quoted, more)]
+        return "['" + "','".join(paths) + "']"
 
     def _check_versions(self) -> None:
         """Reading each record says what is wrong with one, but is slow."""
@@ -73,7 +85,7 @@ class Database:
             )
         except duckdb.Error:
             sound = None
-        if sound != [(len(self.keys),)]:
+        if self.keys and sound != [(len(self.keys),)]:
             self.store.records()
 
     def _set_up(self, sql: str) -> None:
@@ -94,13 +106,13 @@ class Database:
             file_key(video): each.changed[name] for video, each in self.corrected.items() if name in each.changed
         }
         keys = [key for key in self.keys if key not in changed]
-        if paths := self._paths(name, keys):
+        if paths := self._paths(name, keys, [each for each in changed.values() if isinstance(each, Place)]):
             sources = [f"read_parquet({paths}, hive_partitioning = false)"]
         else:
             self.connection.register(f"_stored_{name}", self.store.dataset(name, [{"video": key} for key in keys]))
             sources = [f"_stored_{name}"]
-        if changed:
-            self.connection.register(f"_corrected_{name}", pa.concat_tables(changed.values()))
+        if in_memory := [each for each in changed.values() if isinstance(each, pa.Table)]:
+            self.connection.register(f"_corrected_{name}", pa.concat_tables(in_memory))
             sources.append(f"_corrected_{name}")
         self.connection.execute(
             f"create view {name} as " + " union all by name ".join(f"from {each}" for each in sources)
@@ -131,6 +143,10 @@ class Database:
         ]
 
 
+def _quoted(place: Place) -> str:
+    return glob.escape(str(place)).replace("'", "''")
+
+
 def explained(error: Exception) -> str:
     """DuckDB names the nearest columns itself, but knows only the tables that are set up."""
     if missing := re.search(r'Table with name "?(\w+)"? does not exist', str(error)):
@@ -141,8 +157,14 @@ def explained(error: Exception) -> str:
 
 def read_results[Answer](store: Store, read: Callable[[Database], Answer]) -> Answer:
     """What `read` makes of the videos that are committed whole."""
+    log = Log(store.root)
     try:
-        entries = Log(store.root).standing()
-        return store.read_whole(lambda keys: read(Database(store, keys, entries)))
+        while True:
+            entries = log.standing()
+            try:
+                return store.read_whole(lambda keys, entries=entries: read(Database(store, keys, entries, brief=True)))  # type: ignore[misc]
+            except ShotbookError:
+                if entries == log.standing():  # Or else a correction was made meanwhile.
+                    raise
     except OSError as error:
         raise ShotbookError(f"{store.root}: cannot be read: {cause_of(error)}") from error

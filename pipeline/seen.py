@@ -26,3 +26,12 @@ class Calibration:
     to_pixels: np.ndarray  # 3x3, from floor metres.
     net_px: np.ndarray | None  # The tops of the left and right posts, where the net's tape was seen.
     on_paint: bool = True
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What a sport's camera is fitted to."""
+
+    corners_m: np.ndarray
+    net_top_m: np.ndarray  # Its two ends.
+    same_camera_px: float  # Two fits to one camera's pictures differ by less.

@@ -55,6 +55,9 @@ class Store:
         listed = (entry for entry in (self.root / "videos").children() if entry.file.name.endswith(".parquet"))
         return {entry.file.name.removesuffix(".parquet"): entry.stamp for entry in listed}
 
+    def table_stamps(self, video: str) -> list[str | None]:
+        return [file.entry().stamp if (file := self._file(table, video)).exists() else None for table in SCHEMAS]
+
     def table(self, table: str, video: str) -> pa.Table:
         try:
             return _table_in((file := self._file(table, video)).read()).cast(SCHEMAS[table])
@@ -126,7 +129,12 @@ def write_table(file: Place, table: pa.Table) -> None:
 
 
 def _parquet(table: pa.Table) -> bytes:
-    pq.write_table(table, content := pa.BufferOutputStream(), compression="zstd", row_group_size=GROUP_ROWS)
+    """Without Arrow's own copy of the schema, which is a fifth of a query's time on a thousand files."""
+    with pq.ParquetWriter(
+        content := pa.BufferOutputStream(), table.schema, compression="zstd", store_schema=False
+    ) as writer:
+        writer.write_table(table, GROUP_ROWS)
+        writer.add_key_value_metadata(table.schema.metadata or {})
     return content.getvalue().to_pybytes()
 
 

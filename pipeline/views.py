@@ -9,20 +9,12 @@ from shotbook.pipeline.ball import follow_ball
 from shotbook.pipeline.cadence import filmed_s
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.lens import whole_camera
+from shotbook.pipeline.seen import Ground
 from shotbook.pipeline.sports import Seen
 
 MAX_BREAK_S = 0.6  # A flash or a wipe does not end a view.
 MAX_POSE_GAP_S = 0.5
 MAX_LOST_S = 2.0  # A player who is out of sight for longer comes back as a new track.
-
-
-@dataclass(frozen=True)
-class Ground:
-    """What a sport's camera is fitted to."""
-
-    corners_m: np.ndarray
-    net_top_m: np.ndarray  # Its two ends.
-    same_camera_px: float  # Two fits to one camera's pictures differ by less.
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ from shotbook.models.weights import choose_weights
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.places import LocalPlace
+from shotbook.pipeline.seen import Ground
 from shotbook.pipeline.segments import SegmentResult, perceive_video
 from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.video import Video
-from shotbook.pipeline.views import Ground, View, join_views
+from shotbook.pipeline.views import View, join_views
 from shotbook.tune.labels.groups import refuse_leak
 from shotbook.tune.labels.rallies import Clip
 from shotbook.tune.recipes.base import Sources

@@ -53,7 +53,9 @@ class Listing:
 
     def choices(self) -> dict[str, Any]:
         lists = ", ".join(f"list(distinct {name}) as {name}" for name in self.subject.filters)
-        found = self.mirror.rows(f"select {lists} from listed_{self.subject.table} where sport = ?", self.sport)[0]
+        found = self.mirror.remembered_rows(
+            f"select {lists} from listed_{self.subject.table} where sport = ?", self.sport
+        )[0]
         return {
             name: [(value, shown(value, name)) for value in sorted({*(values or ())} - {None})]
             for name, values in found.items()
@@ -61,7 +63,7 @@ class Listing:
 
     def matches(self) -> list[tuple[str, str]]:
         """Each one's value in the address, and its title."""
-        rows = self.mirror.rows(
+        rows = self.mirror.remembered_rows(
             """select video, if(count(*) over (partition by video) > 1, match, null) as number,
                 concat_ws(' \u00b7 ', any_value(player_1 || ' v ' || player_2), any_value(event),
                 split_part(video, '/', 2), nullif('match ' || match, 'match 1')) as title

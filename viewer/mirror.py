@@ -52,6 +52,7 @@ class Mirror:
             self.connection.execute(sql)
         self.connection.execute("set lock_configuration = true")
         self._footage = lru_cache(64)(self._open_footage)
+        self._remembered = lru_cache(32)(lambda version, *query: self.rows(*query))
         self.refresh()
 
     def refresh(self) -> None:
@@ -64,15 +65,15 @@ class Mirror:
                 try:
                     self._copy(changed & stamps.keys(), ours, "insert into {} from fresh", changed & self.copied.keys())
                 except ShotbookError:
-                    if stamps == self.store.stamps():
+                    if (stamps, entries) == (self.store.stamps(), self.log.standing()):
                         raise
-                    return  # A run replaced a video meanwhile. The next request tries again.
+                    return  # A video was replaced or corrected meanwhile. The next request tries again.
                 self.entries, self.copied, self.version = entries, states, self.version + 1
 
     def _copy(
         self, keys: set[str], entries: dict[str, list[Correction]], sql: str, stale: Sequence[str] | set[str] = ()
     ) -> None:
-        database = Database(self.store, keys, entries)
+        database = Database(self.store, keys, entries, brief=True)
         # Of `people`, which is large, only football's is read.
         football = database.sql("select video from videos where sport = 'football'")["video"].to_pylist()
         runs = Database(self.store, {*map(file_key, football)}, {})
@@ -101,6 +102,10 @@ class Mirror:
                 raise ShotbookError(str(error).partition("\n\nLINE")[0]) from error
             finally:
                 alarm.cancel()
+
+    def remembered_rows(self, sql: str, *values: object) -> list[Row]:
+        """For what every page asks."""
+        return self._remembered(self.version, sql, *values)
 
     def footage(self, video: str) -> Footage:
         return self._footage(video, repr(self.copied.get(file_key(video))))

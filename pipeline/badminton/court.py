@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from shotbook.pipeline.geometry import project
-from shotbook.pipeline.views import Ground
+from shotbook.pipeline.seen import Ground
 
 WIDTH_M = 6.1
 LENGTH_M = 13.4
