@@ -9,14 +9,16 @@ import torch
 from torch import nn
 
 from shotbook import ShotbookError
+from shotbook.models.int8 import Int8Conv, suits
 
-PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.float32}
 
 
 @dataclass(frozen=True)
 class Device:
     name: str
     dtype: torch.dtype
+    int8: bool = False  # For the convolutions of pictures, in inference.
 
     def batches(self, items: np.ndarray, on_cpu: int) -> list[np.ndarray]:
         """A CPU is fastest while a batch fits its cache; a GPU wants far more."""
@@ -33,6 +35,10 @@ class Device:
                 if isinstance(layer, nn.Conv2d) and type(norm) is nn.BatchNorm2d:  # timm's subclass also activates.
                     setattr(module, name, nn.utils.fuse_conv_bn_eval(layer, norm))
                     setattr(module, norm_name, nn.Identity())
+        for module in list(network.modules()) if self.int8 else ():
+            for name, layer in list(module.named_children()):
+                if suits(layer):
+                    setattr(module, name, Int8Conv(layer))
         return self.hold(network)
 
     def hold[Network: nn.Module](self, network: Network) -> Network:
@@ -44,12 +50,12 @@ class Device:
 
 
 def best_device() -> Device:
-    """A GPU in half precision, or the CPU in bf16 where it has the instructions. SHOTBOOK_PRECISION overrides."""
+    """A GPU in half precision, or the CPU in the fastest that it has instructions for. SHOTBOOK_PRECISION overrides."""
     if torch.cuda.is_available():
-        name, fastest = "cuda", "fp16"
+        name, usable = "cuda", ["fp16", "bf16", "fp32"]
     else:
-        name, fastest = "cpu", "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
-    precision = os.environ.get("SHOTBOOK_PRECISION", fastest)
-    if precision not in PRECISIONS:
-        raise ShotbookError(f"SHOTBOOK_PRECISION is {precision!r}; it takes {', '.join(PRECISIONS)}")
-    return Device(name, PRECISIONS[precision])
+        name, usable = "cpu", ["bf16"] * torch.cpu._is_avx512_bf16_supported()
+        usable += [*["int8"] * torch.cpu._is_avx2_supported(), "fp32", "bf16", "fp16"]
+    if (precision := os.environ.get("SHOTBOOK_PRECISION", usable[0])) not in usable:
+        raise ShotbookError(f"SHOTBOOK_PRECISION is {precision!r}; here it takes {', '.join(sorted({*usable}))}")
+    return Device(name, PRECISIONS[precision], precision == "int8")

@@ -56,12 +56,14 @@ class Network(nn.Module):
         return logits
 
 
-def to_inputs(stacks: torch.Tensor) -> torch.Tensor:
+def offsets_of(stacks: torch.Tensor) -> torch.Tensor:
+    """The part of the inputs that depends on the background alone."""
+    return stacks[..., -1:] * torch.tensor([-1 / 32] * FRAMES_IN + [1 / 128 - 1 / 32], device=stacks.device)
+
+
+def to_inputs(stacks: torch.Tensor, offsets: torch.Tensor | None = None) -> torch.Tensor:
     """(N, H, W, 7) grey levels, six frames and then their background, as the frames' differences from it."""
-    mixing = torch.eye(FRAMES_IN + 1, device=stacks.device) / 32
-    mixing[-1] = -1 / 32
-    mixing[-1, -1] = 1 / 128
-    return (stacks.float() @ mixing).permute(0, 3, 1, 2)
+    return stacks.float().div_(32).add_(offsets_of(stacks) if offsets is None else offsets).permute(0, 3, 1, 2)
 
 
 def candidates(logits: torch.Tensor, most: int) -> torch.Tensor:

@@ -13,6 +13,7 @@ from pathlib import Path
 from shotbook import ShotbookError
 from shotbook.pipeline import s3
 from shotbook.pipeline.inputs import StrPath, as_place, local_path
+from shotbook.pipeline.loading import loading
 from shotbook.pipeline.places import LocalPlace, Place
 
 WORKER_ENVIRONMENT = {
@@ -24,6 +25,7 @@ WORKER_ENVIRONMENT = {
     # A stopped trial gets this long to end. After Ray's own 2 s, the next trial in its process would fail.
     "TUNE_FUNCTION_THREAD_TIMEOUT_S": "120",
 }
+SMALL_ROWS_BYTES = 256 * 2**20  # No pictures pass through the object store.
 # Ray keeps the first token that it reads, so every embedded Ray of this process shares one.
 _TOKEN = secrets.token_hex(32)
 
@@ -63,7 +65,7 @@ def output_folder(name: StrPath, *, must_be_empty: bool = False) -> Path:
 
 
 @contextmanager
-def ray_session(log_file: Path, cpus: int | None = None) -> Iterator[None]:
+def ray_session(log_file: Path, cpus: int | None = None, object_store_bytes: int = SMALL_ROWS_BYTES) -> Iterator[None]:
     """Be connected to Ray, with its chatter sent to log_file. A Ray that the caller started is left running."""
     if cpus is not None and cpus < 1:
         raise ShotbookError(f"--cpus is {cpus}; it must be 1 or more")
@@ -76,12 +78,19 @@ def ray_session(log_file: Path, cpus: int | None = None) -> Iterator[None]:
         "TUNE_DISABLE_SIGINT_HANDLER": "1",  # With its handler, Ctrl-C would look like the end of a sweep.
     }
     with _environment(settings | ({} if joining else {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"})):
-        import ray
-        import ray.data
+        with loading():
+            import ray
+            import ray.data
 
         with _logs_to(log_file):
             try:
-                with nullcontext() if ray.is_initialized() else _joined() if joining else _embedded(cpus):
+                with (
+                    nullcontext()
+                    if ray.is_initialized()
+                    else _joined()
+                    if joining
+                    else _embedded(cpus, object_store_bytes)
+                ):
                     yield
             except ray.exceptions.RayError as error:
                 logging.getLogger("ray").exception("A worker failed")
@@ -104,12 +113,13 @@ def _joined() -> Iterator[None]:
 
 
 @contextmanager
-def _embedded(cpus: int | None) -> Iterator[None]:
+def _embedded(cpus: int | None, object_store_bytes: int) -> Iterator[None]:
     import ray
 
     real_home = str(Path.home())
     security = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": _TOKEN}
-    with tempfile.TemporaryDirectory(prefix="shotbook") as home, _environment(security | WORKER_ENVIRONMENT):
+    settings = security | WORKER_ENVIRONMENT | {"RAY_enable_worker_prestart": "0"}  # None would have our environment.
+    with tempfile.TemporaryDirectory(prefix="shotbook") as home, _environment(settings):
         # Ray asks three cloud metadata addresses who they are, unless it finds this file in HOME.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         try:
@@ -117,7 +127,7 @@ def _embedded(cpus: int | None) -> Iterator[None]:
                 ray.init(
                     address="local",
                     num_cpus=cpus or _usable_cpus(),
-                    object_store_memory=256 * 2**20,  # Only small rows pass through it.
+                    object_store_memory=object_store_bytes,
                     include_dashboard=False,
                     log_to_driver=False,
                     runtime_env={"env_vars": {"HOME": real_home}},
@@ -129,8 +139,7 @@ def _embedded(cpus: int | None) -> Iterator[None]:
 
 def _usable_cpus() -> int | None:
     """Ray counts a container's CPUs by itself, but not an affinity mask's."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
-    return allowed if allowed != os.cpu_count() else None
+    return os.process_cpu_count() if os.process_cpu_count() != os.cpu_count() else None
 
 
 @contextmanager

@@ -12,7 +12,8 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline import seen
 from shotbook.pipeline.ball import BallSpotter
 from shotbook.pipeline.geometry import box_iou, resample
-from shotbook.pipeline.people import PeopleDetector, PoseEstimator
+from shotbook.pipeline.people import PeopleDetector
+from shotbook.pipeline.poses import PoseEstimator
 from shotbook.pipeline.sports import Seen
 from shotbook.pipeline.takes import Take, evenly, median_picture
 

@@ -17,6 +17,7 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.attempts import attempt
 from shotbook.pipeline.containers import Unreadable, VideoError
 from shotbook.pipeline.identity import has_changed, remembered_fingerprint
+from shotbook.pipeline.loading import loading
 from shotbook.pipeline.places import Entry, Place, cause_of
 from shotbook.pipeline.segments import Segment, SegmentResult, cut_segments, join_segments, perceive_segment
 from shotbook.pipeline.sports import Findings, Sport
@@ -106,7 +107,7 @@ class Probing(Stage):
             return replace(probed, video=None, problem=str(error))
 
 
-def _use_one_thread() -> None:
+def use_one_thread() -> None:
     """With more, sums would be taken in an order that depends on the machine's size."""
     if torch := sys.modules.get("torch"):  # Some sports' heads have no network.
         torch.set_num_threads(1)
@@ -118,8 +119,9 @@ class Perception(Stage):
 
     def __init__(self, workspace: Workspace, sport: Sport, weights: Mapping[str, Weights]) -> None:
         super().__init__(workspace)
-        self.perceiver = sport.perceiver(weights)
-        _use_one_thread()
+        with loading():
+            self.perceiver = sport.perceiver(weights)
+        use_one_thread()
 
     def run(self, work: tuple[VideoJob, Segment]) -> tuple[VideoJob, Segment]:
         job, segment = work
@@ -146,8 +148,9 @@ class Joining(Stage):
 
     def __init__(self, workspace: Workspace, sport: Sport, weights: Mapping[str, Weights]) -> None:
         super().__init__(workspace)
-        self.heads = sport.heads(weights)
-        _use_one_thread()
+        with loading():
+            self.heads = sport.heads(weights)
+        use_one_thread()
 
     def run(self, work: tuple[VideoJob, Segment]) -> tuple[VideoJob, Segment]:
         job, segment = work

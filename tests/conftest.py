@@ -48,7 +48,7 @@ def toy_sport(monkeypatch):
 def without_ray(monkeypatch):
     monkeypatch.setattr("shotbook.pipeline.graph.Graph", InProcessGraph)
     monkeypatch.setattr("shotbook.jobs.analyze.ray_session", nullcontext)
-    monkeypatch.setattr(stages, "_use_one_thread", lambda: None)
+    monkeypatch.setattr(stages, "use_one_thread", lambda: None)
 
 
 @pytest.fixture

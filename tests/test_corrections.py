@@ -1,5 +1,7 @@
 """Corrections, laid over predictions."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +37,24 @@ def test_an_undone_correction_is_gone_and_both_entries_stay(results):
     correct(results, 1.0, "undo", id=correct(results, 1.0, "delete", "near"))
     assert rows(results, "from shots") == before
     assert len(list((results / "corrections").iterdir())) == 2
+
+
+def test_kept_tables_follow_the_log_and_the_predictions_and_may_be_lost(results, tmp_path):
+    sql, kept = "select type, backhand, speed_kmh from shots where frame = 35", results / ".work/corrected"
+    correct(results, 1.4, "label", "far", type="drop")
+    assert rows(results, sql) == rows(results, sql)
+    files = len(list(kept.rglob("*")))
+    correct(results, 1.4, "label", "far", backhand=True)
+    assert rows(results, sql)[0][:2] == ("drop", True)
+    commit(tmp_path, BADMINTON | {"shots": SHOTS | {"speed_kmh": 7.0}})
+    assert rows(results, sql) == rows(results, sql) == [("drop", True, 7)]
+    assert len(list(kept.rglob("*"))) == files
+
+    next(kept.rglob("*.shots")).unlink()
+    assert rows(results, sql) == [("drop", True, 7)]
+    shutil.rmtree(kept)
+    kept.write_text("so that nothing can be kept")
+    assert rows(results, sql) == [("drop", True, 7)]
 
 
 def test_hits_are_moved_added_and_deleted_and_their_rally_follows(results):

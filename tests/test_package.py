@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 from conftest import FOLDERS, OFFLINE, PIP, ROOT
-from made import commit
+from made import commit, correct
 
 import shotbook
 from shotbook.models.weights import MODELS
@@ -57,8 +57,15 @@ def test_help_imports_nothing_heavy():
 
 
 def test_a_query_imports_nothing_heavy(tmp_path):
+    correct(results := commit(tmp_path), 1.4, "label", "far", type="drop")
+    shotbook.query(results, "from shots")
     code = (
-        f"import sys, shotbook.jobs.cli as cli; cli.main(['query', {str(commit(tmp_path))!r}, 'from players']);"
+        f"import sys, shotbook.jobs.cli as cli; cli.main(['query', {str(results)!r}, 'from players']);"
         "print({'av', 'cv2', 'pandas', 'ray', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1] == "set()"
+
+
+def test_reading_results_loads_no_networks():
+    code = "import sys; from shotbook import export, report, view; print({'ray', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

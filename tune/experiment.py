@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from shotbook import ShotbookError
 from shotbook.pipeline.identity import short_hash
+from shotbook.pipeline.loading import loading
 from shotbook.pipeline.places import LocalPlace
 
 EXPERIMENT = "shotbook"
@@ -73,7 +74,8 @@ def quiet_mlflow() -> Any:
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # Its own default waits four minutes.
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-    import mlflow
+    with loading():
+        import mlflow
 
     logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # It logs a traceback for each error that it raises.
     return mlflow
@@ -84,7 +86,7 @@ def mlflow_run(out: Path, name: str, parameters: dict[str, Any], key: str | None
     """A run in out/mlflow.db, or on the server that MLFLOW_TRACKING_URI names. One with the same key goes on."""
     mlflow, server = quiet_mlflow(), os.environ.get("MLFLOW_TRACKING_URI")
     try:
-        with FileLock(out / ".mlflow.lock"):  # Two runs must not both create the database.
+        with loading(), FileLock(out / ".mlflow.lock"):  # Two runs must not both create the database.
             client = mlflow.MlflowClient(server or _database_uri(out / DATABASE))
             if experiment := client.get_experiment_by_name(EXPERIMENT):
                 experiment_id = experiment.experiment_id

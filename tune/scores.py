@@ -16,7 +16,8 @@ from shotbook.pipeline.badminton.heads import Heads
 from shotbook.pipeline.badminton.perceive import Perceiver
 from shotbook.pipeline.ball import BallSpotter, follow_ball
 from shotbook.pipeline.geometry import project
-from shotbook.pipeline.people import PeopleDetector, PoseEstimator
+from shotbook.pipeline.people import PeopleDetector
+from shotbook.pipeline.poses import PoseEstimator
 from shotbook.pipeline.segments import perceive_video
 from shotbook.pipeline.tables import build_table
 from shotbook.pipeline.takes import median_picture

@@ -10,8 +10,9 @@ from shotbook.models.skeleton import BONES, COCO_POINTS
 from shotbook.models.weights import Weights
 from shotbook.pipeline.cricket.seen import PERSON_ROW
 from shotbook.pipeline.crops import box_crop
-from shotbook.pipeline.people import PeopleDetector, PoseEstimator
+from shotbook.pipeline.people import PeopleDetector
 from shotbook.pipeline.pictures import warp
+from shotbook.pipeline.poses import PoseEstimator
 
 CLOSE_PX, WIDE_PX = 176, 288  # The picture's height as the detector sees it.
 MIN_SCORE = 0.25

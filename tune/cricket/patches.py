@@ -1,6 +1,5 @@
 """People cut out of the labelled pictures and clips, with room round them for augmentation."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,18 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from shotbook import ShotbookError
 from shotbook.models.batting import FRAME_PX
 from shotbook.models.device import best_device
 from shotbook.models.weights import choose_weights
-from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.cricket.heads import strokes_in
 from shotbook.pipeline.cricket.people import CLOSE_PX, CROP_MARGIN, WIDE_PX, PeopleFinder, crop_map
 from shotbook.pipeline.cricket.perceive import Perceiver, looked_at
 from shotbook.pipeline.geometry import box_iou
-from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.pictures import warp
-from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.segments import perceive_video
 from shotbook.pipeline.takes import split_takes
 from shotbook.pipeline.video import read_frames
@@ -58,14 +53,8 @@ class Cutter:
             path, moments = Path(item.video.file.address), self._moments(item)
             patches = self._people(item, moments)
         digests = [chosen.digest for chosen in self.weights.values()]
-        key = short_hash(self.sources.fingerprint(path), digests, PATCH_PX, isinstance(item, Shot) or WIDE_PX, moments)
-        if not (file := LocalPlace(self.sources.cache / f"{key}.npy")).exists():
-            try:
-                np.save(content := io.BytesIO(), np.array(list(patches), PATCH))
-            except VideoError as error:
-                raise ShotbookError(f"{path}: {error}") from error
-            file.write(content.getvalue())
-        return np.load(file.path)
+        kept = self.sources.array(path, digests, PATCH_PX, isinstance(item, Shot) or WIDE_PX, moments)
+        return np.load(kept.made(lambda: np.array(list(patches), PATCH)))
 
     def _moments(self, shot: Shot) -> list[list[float]]:
         """Where a clip has none, they are model-labelled by the weights that training starts from."""

@@ -1,6 +1,7 @@
 """Train the shuttle network on a table tennis ball: model-labelled tracks, and faint balls painted in."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import cv2
@@ -14,8 +15,6 @@ from shotbook.models.device import best_device
 from shotbook.models.shuttle import FRAMES_IN
 from shotbook.models.weights import choose_weights
 from shotbook.pipeline.ball import BallSpotter, follow_ball
-from shotbook.pipeline.identity import short_hash
-from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.segments import perceive_video
 from shotbook.pipeline.takes import median_picture
 from shotbook.pipeline.video import Video
@@ -47,10 +46,8 @@ class BallRecipe(ShuttleRecipe):
         spotter, clips = BallSpotter(self.teacher, best_device()), []
         for clip in track(items, "Labelling", console=Console(stderr=True)):
             if clip.shuttle_px is None:
-                name = short_hash(sources.fingerprint(clip.video.file.address), self.teacher.digest)
-                if not (path := LocalPlace(sources.cache / f"{name}.ball")).exists():
-                    path.write(_model_labels(clip.video, spotter).tobytes())
-                rows = np.frombuffer(path.read()).reshape(-1, 3)
+                labels = sources.array(clip.video.file.address, "ball", self.teacher.digest)
+                rows = np.load(labels.made(partial(_model_labels, clip.video, spotter))).reshape(-1, 3)
                 clip = replace(clip, shuttle_px=pd.DataFrame(rows[:, 1:], rows[:, 0].astype(int), ["x", "y"]))
             clips.append(clip)
         super().__init__(clips, sources)

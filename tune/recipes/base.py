@@ -15,8 +15,9 @@ from torch.utils.data import default_collate
 
 from shotbook.models.device import Device
 from shotbook.models.weights import Weights
-from shotbook.pipeline.identity import remembered_fingerprint
+from shotbook.pipeline.identity import remembered_fingerprint, short_hash
 from shotbook.pipeline.places import LocalPlace
+from shotbook.tune.caching import CachedArray
 from shotbook.tune.figures import Grouped
 from shotbook.tune.labels.groups import SIMULATED, in_groups
 from shotbook.tune.space import Space
@@ -37,6 +38,10 @@ class Sources:
 
     def fingerprint(self, path: Path | str) -> str:
         return remembered_fingerprint(LocalPlace(Path(path)).entry(), LocalPlace(self.cache / "fingerprints"))
+
+    def array(self, source: Path | str, *key: object) -> CachedArray:
+        """`key` is all that it depends on, besides the source's content."""
+        return CachedArray(self.cache / f"{short_hash(self.fingerprint(source), *key)}.npy", source)
 
 
 class Recipe(ABC):

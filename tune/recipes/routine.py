@@ -1,6 +1,5 @@
 """Train the multi-task network on whole clips of any judged sport."""
 
-import io
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +10,6 @@ import torch
 from scipy.stats import spearmanr
 from torch.nn import functional
 
-from shotbook import ShotbookError
 from shotbook.models.device import Device
 from shotbook.models.routine import CLASSES, DEFAULT
 from shotbook.models.weights import Weights
@@ -19,8 +17,6 @@ from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.diving.captions import REMARKS
 from shotbook.pipeline.diving.judging import RoutineJudge
 from shotbook.pipeline.diving.reels import whole_clip, whole_reel
-from shotbook.pipeline.identity import short_hash
-from shotbook.pipeline.places import LocalPlace
 from shotbook.tune.diving.labels import Performance, find_performances
 from shotbook.tune.recipes.augment import recolour
 from shotbook.tune.recipes.base import Batch, Sources, class_loss
@@ -88,14 +84,9 @@ class RoutineRecipe(ClipRecipe):
 
 
 def cached_reel(read: Callable[..., np.ndarray], item: Performance, times_s: Any, sources: Sources) -> Path:
-    key = short_hash(sources.fingerprint(item.video.file.address), read.__name__, list(map(float, times_s)))
-    if not (file := sources.cache / f"{key}.npy").exists():
-        try:
-            reel = read(item.video, *times_s)
-        except VideoError as error:
-            raise ShotbookError(f"{item.video.file}: {error}") from error
-        if not len(reel):
-            raise ShotbookError(f"{item.video.file}: it has no picture from {times_s[0]:.1f} s on, where its label is")
-        np.save(content := io.BytesIO(), reel)
-        LocalPlace(file).write(content.getvalue())
-    return file
+    def make() -> np.ndarray:
+        if not len(reel := read(item.video, *times_s)):
+            raise VideoError(f"it has no picture from {times_s[0]:.1f} s on, where its label is")
+        return reel
+
+    return sources.array(item.video.file.address, read.__name__, list(map(float, times_s))).made(make)

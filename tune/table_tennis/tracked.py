@@ -1,6 +1,5 @@
 """Labelled videos as our perception sees them."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,8 +8,6 @@ import torch
 
 from shotbook.models.device import Device, best_device
 from shotbook.models.weights import choose_weights
-from shotbook.pipeline.identity import short_hash
-from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.table_tennis import table
 from shotbook.pipeline.table_tennis.naming import swing_frames
 from shotbook.pipeline.table_tennis.plays import played_rallies
@@ -19,6 +16,7 @@ from shotbook.pipeline.table_tennis.swings import Swing
 from shotbook.pipeline.tracks import RATE_HZ
 from shotbook.pipeline.video import Video
 from shotbook.pipeline.views import View
+from shotbook.tune.caching import CachedArray
 from shotbook.tune.labels.groups import refuse_leak
 from shotbook.tune.metrics import time_pairs
 from shotbook.tune.perceived import perceive_views
@@ -57,14 +55,12 @@ class NamedSwing:
     type: int
     video: Video | None = None
     time_s: float = np.nan
-    stored: LocalPlace | None = None  # Its frames, once a trial has asked for them.
+    stored: CachedArray | None = None  # Its frames, once a trial has asked for them.
 
     def frames(self) -> np.ndarray:
-        assert self.video and self.stored
-        if not self.stored.exists():
-            np.save(content := io.BytesIO(), swing_frames(self.video, [self.swing], np.array([self.time_s]))[0])
-            self.stored.write(content.getvalue())
-        return np.load(self.stored.path)
+        video = self.video
+        assert video and self.stored
+        return np.load(self.stored.made(lambda: swing_frames(video, [self.swing], np.array([self.time_s]))[0]))
 
 
 def label_pairs(labels: np.ndarray, frame_times_s: np.ndarray, times_s: np.ndarray, sides: np.ndarray) -> np.ndarray:
@@ -94,7 +90,5 @@ def named_swings(points: list[Point], sources: Sources) -> Iterator[NamedSwing]:
             if (swing := found[ours][2]).posed:
                 backhand, kind = labels[["backhand", "type"]][theirs].tolist()
                 video, time_s = tracked.point.video, times_s[ours]
-                key = short_hash(sources.fingerprint(video.file.address), time_s, swing.poses_px.tobytes())
-                yield NamedSwing(
-                    tracked.group, swing, backhand, kind, video, time_s, LocalPlace(sources.cache / f"{key}.npy")
-                )
+                stored = sources.array(video.file.address, time_s, swing.poses_px.tobytes())
+                yield NamedSwing(tracked.group, swing, backhand, kind, video, time_s, stored)

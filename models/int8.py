@@ -1,0 +1,38 @@
+"""Convolutions in 8-bit integers, which are twice as fast as fp32 on an x86 processor with no bf16.
+
+Each input's range is measured as it comes, so any weights work with no calibration.
+"""
+
+import cv2
+import torch
+from torch import nn
+
+WEIGHT_LEVELS = 63  # With more, AVX2's 16-bit sums of two products would overflow.
+INPUT_LEVELS = 255
+
+
+def suits(layer: nn.Module) -> bool:
+    """The others gain less than the rounding of their input costs."""
+    return type(layer) is nn.Conv2d and layer.groups == 1 and layer.in_channels >= 16 and min(layer.kernel_size) > 1
+
+
+class Int8Conv(nn.Module):
+    def __init__(self, layer: nn.Conv2d) -> None:
+        super().__init__()
+        weight, self.bias = layer.weight.detach(), layer.bias
+        self.geometry = layer.stride, layer.padding, layer.dilation, layer.groups
+        self.steps = weight.abs().amax((1, 2, 3)).clamp(min=1e-12) / WEIGHT_LEVELS
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        rounded = (weight / self.steps[:, None, None, None]).round().to(torch.int8).contiguous()
+        self.packed = torch.ops.onednn.qconv_prepack(rounded, self.steps, 1.0, 0, *self.geometry)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        values = inputs.permute(0, 2, 3, 1).contiguous().numpy()
+        low, high = min(0.0, float(values.min())), max(1e-12, float(values.max()))
+        zero = round(-low / (step := (high - low) / INPUT_LEVELS))
+        levels = cv2.convertScaleAbs(values.reshape(len(values), -1), alpha=1 / step, beta=zero)
+        rounded = torch.from_numpy(levels).view(values.shape).permute(0, 3, 1, 2)
+        kernels = self.packed, self.steps, self.zeros, self.bias
+        return torch.ops.onednn.qconv_pointwise(
+            rounded, step, zero, *kernels, *self.geometry, 1.0, 0, torch.float32, "none", [], ""
+        )

@@ -1,0 +1,44 @@
+"""Networks in fewer bits."""
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+
+from shotbook import ShotbookError
+from shotbook.models.device import Device, best_device
+from shotbook.models.int8 import Int8Conv
+
+needs_avx2 = pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="int8 needs AVX2")
+
+
+@needs_avx2
+@given(st.sampled_from([(3, 1, 1), (4, 2, 1), (5, 1, 2)]), st.floats(-2, 1), st.sampled_from([0, 1e-3, 1, 1e3]))
+@torch.inference_mode()
+def test_int8_agrees_with_fp32_whatever_the_inputs_range(shape, least, scale):
+    torch.manual_seed(0)
+    layer, inputs = nn.Conv2d(16, 24, *shape), (torch.rand(2, 16, 9, 12) + least) * scale
+    expected = layer(inputs)
+    assert (Int8Conv(layer)(inputs) - expected).abs().max() < 0.03 * expected.abs().max()
+
+
+@needs_avx2
+@torch.inference_mode()
+def test_the_largest_products_do_not_overflow():
+    layer = nn.Conv2d(64, 16, 3, bias=False)
+    layer.weight.fill_(1)
+    assert Int8Conv(layer)(torch.ones(1, 64, 3, 3)).flatten().tolist() == pytest.approx([64 * 9] * 16)
+
+
+@needs_avx2
+def test_a_networks_first_and_last_layers_stay_exact():
+    network = nn.Sequential(nn.Conv2d(3, 16, 3), nn.Conv2d(16, 16, 3), nn.BatchNorm2d(16), nn.Conv2d(16, 2, 1))
+    layers = Device("cpu", torch.float32, int8=True).for_inference(network)
+    assert list(map(type, layers)) == [nn.Conv2d, Int8Conv, nn.Identity, nn.Conv2d]
+
+
+def test_an_unknown_precision_is_refused(monkeypatch):
+    monkeypatch.setenv("SHOTBOOK_PRECISION", "int4")
+    with pytest.raises(ShotbookError, match=r"'int4'; here it takes .*fp32"):
+        best_device()
