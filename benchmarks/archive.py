@@ -8,7 +8,6 @@ import contextlib
 import itertools
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -19,8 +18,9 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.compute
-from analyze import join, measure
 from broadcast import FPS, SIZE_PX, encode, pictures
+from footage import copied, join
+from measuring import SHOTBOOK, analyse
 
 import shotbook
 from shotbook.pipeline.tables import SCHEMAS
@@ -36,18 +36,16 @@ def small_files(clips: list[Path], count: int, scratch: Path) -> None:
         second = itertools.islice(pictures(clip), FPS, 2 * FPS)
         rgbs = (cv2.resize(rgb[280:520, 430:856], SIZE_PX) if number % 3 else rgb for rgb in second)
         pieces.append(encode(scratch / f"piece{number}.mp4", rgbs)[0])
-    (source := scratch / "in").mkdir()
-    for number, piece in zip(range(count), itertools.cycle(pieces)):
-        shutil.copyfile(piece, source / f"{number:06}.mp4")
-    measure("small files", source, out := scratch / "out")
+    source = copied(list(itertools.islice(itertools.cycle(pieces), count)), scratch / "in")
+    analyse("small files", source, out := scratch / "out")
     committed_s = np.sort([path.stat().st_ctime for path in (out / "videos").iterdir()])
     paces_ms = [f"{1000 * np.ptp(part) / (len(part) - 1):.0f}" for part in np.array_split(committed_s, 4)]
     print(f"  ms a file, by quarter of the run: {', '.join(paces_ms)}")
-    measure("their rerun", source, out)
+    analyse("their rerun", source, out)
 
 
 def start(source: Path, out: Path) -> psutil.Popen:
-    command = [sys.executable, "-m", "shotbook", "analyze", source, "--out", out, f"--segment-seconds={SEGMENT_S}"]
+    command = [*SHOTBOOK, "analyze", source, "--out", out, f"--segment-seconds={SEGMENT_S}"]
     return psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
@@ -82,7 +80,7 @@ def kill(family: list[psutil.Process], whom: str, rng: np.random.Generator) -> b
 
 def random_kills(clips: list[Path], count: int, scratch: Path) -> None:
     (source := scratch / "in").mkdir()
-    join(clips[:4], source / "long.mp4")
+    join([encode(scratch / f"part{at}.mp4", pictures(clips[at]))[0] for at in range(4)], source / "long.mp4")
     for clip in clips[4:10]:
         shutil.copy(clip, source)
     assert start(source, scratch / "undisturbed").wait() == 0

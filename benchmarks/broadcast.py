@@ -1,21 +1,18 @@
 """Compose a broadcast whose rallies are known, and score and time `shotbook analyze` on it.
 
-    python benchmarks/broadcast.py FOLDER_OF_RALLY_CLIPS FOLDER_OF_OTHER_FOOTAGE... [--minutes 6 60]
-
 A third of it is play. Between rallies come close-ups, other footage, and slow replays from the main camera.
 """
 
-import argparse
 import tempfile
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
-from analyze import measure
+from footage import join
+from measuring import analyse
 
 import shotbook
 from shotbook.pipeline.encode import write_video
@@ -65,47 +62,31 @@ def make_pieces(clips: list[Path], others: list[Path], folder: Path) -> dict[str
 
 
 def compose(pieces: dict[str, list[Piece]], minutes: float, path: Path) -> np.ndarray:
-    """Join pieces without encoding them again, and return when each rally's clip starts and ends."""
+    """Returns when each rally's clip starts and ends."""
     rng = np.random.default_rng(0)
-    spans, frames, played, kind = [], 0, 0, "other"
-    with av.open(path, "w") as output:
-        with av.open(pieces["rally"][0][0]) as first:
-            stream = output.add_stream_from_template(first.streams.video[0])
-        while frames < minutes * 60 * FPS:
-            due = played < frames / 3 and kind != "rally"
-            kind = "rally" if due else "close_up" if kind == "rally" else str(rng.choice(["replay", "other", "other"]))
-            source, length = pieces[kind][rng.integers(len(pieces[kind]))]
-            with av.open(source) as piece:
-                for packet in piece.demux(video=0):
-                    if packet.dts is not None:
-                        shift = round(Fraction(frames, FPS) / packet.time_base)
-                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
-                        output.mux(packet)
-            if kind == "rally":
-                spans.append((frames / FPS, (frames + length) / FPS))
-                played += length
-            frames += length
+    spans, sources, frames, played, kind = [], [], 0, 0, "other"
+    while frames < minutes * 60 * FPS:
+        due = played < frames / 3 and kind != "rally"
+        kind = "rally" if due else "close_up" if kind == "rally" else str(rng.choice(["replay", "other", "other"]))
+        source, length = pieces[kind][rng.integers(len(pieces[kind]))]
+        sources.append(source)
+        if kind == "rally":
+            spans.append((frames / FPS, (frames + length) / FPS))
+            played += length
+        frames += length
+    join(sources, path)
     return np.array(spans)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clips", type=Path)
-    parser.add_argument("others", type=Path, nargs="+")
-    parser.add_argument("--minutes", type=float, nargs="+", default=[6, 60])
-    options = parser.parse_args()
-    others = [path for folder in options.others for path in sorted(folder.rglob("*.mp4"))]
+def measure(clips: Path, folders: list[Path], lengths_minutes: list[float]) -> None:
+    others = [path for folder in folders for path in sorted(folder.rglob("*.mp4"))]
     with tempfile.TemporaryDirectory() as scratch:
-        pieces = make_pieces(sorted(options.clips.glob("*.mp4")), others, Path(scratch))
-        for minutes in options.minutes:
+        pieces = make_pieces(sorted(clips.glob("*.mp4")), others, Path(scratch))
+        for minutes in lengths_minutes:
             video, out = Path(scratch, "broadcast.mp4"), Path(scratch, f"out{minutes}")
             spans_s = compose(pieces, minutes, video)
-            measure(f"{minutes:g} minutes", video, out)
+            analyse(f"a broadcast of {minutes:g} minutes", video, out)
             found_s = shotbook.query(out, "select start_s from rallies")["start_s"].to_numpy()
             inside = (found_s >= spans_s[:, :1]) & (found_s < spans_s[:, 1:])
             counts = Counts(int(inside.any(1).sum()), len(found_s), len(spans_s))
             print(f"  rally F1 {counts.f1:.3f}: {counts}, {np.count_nonzero(~inside.any(0))} outside play", flush=True)
-
-
-if __name__ == "__main__":
-    main()

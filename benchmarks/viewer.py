@@ -1,16 +1,12 @@
 """Time `query`, and the viewer in headless Chromium, on results with a million shots.
 
-    python benchmarks/viewer.py BADMINTON_RESULTS
-
-Those results are copied, and their rallies are repeated as a thousand more videos of a thousand shots. Fifty of these
-have twenty corrections each. Clicks play the videos that were really analysed.
+Badminton's results are copied, and their rallies are repeated as a thousand more videos of a thousand shots. Fifty
+of these have twenty corrections each. Clicks play the videos that were really analysed.
 """
 
-import argparse
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -20,6 +16,7 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from measuring import SHOTBOOK
 from playwright.sync_api import Page, sync_playwright
 
 import shotbook
@@ -29,7 +26,6 @@ from shotbook.pipeline.store import Store, stage_tables
 from shotbook.pipeline.tables import SCHEMAS, record_table
 
 VIDEOS, SHOTS, PLAYERS = 1000, 1000, 60
-COMMAND = [sys.executable, "-m", "shotbook"]
 QUERIES = (
     "select type, count(*), avg(speed_kmh) from shots group by 1",
     "select type, count(*) from player_shots where player = 'Player G7' and points = 18 group by 1",
@@ -85,7 +81,7 @@ def timed(name: str, jobs: Iterable[Callable[[], object]]) -> None:
 def time_queries(folder: Path, name: str) -> None:
     for sql in QUERIES:
         timed(
-            f"{name} ({sql[:50]}...)", [lambda sql=sql: subprocess.check_output([*COMMAND, "query", folder, sql])] * 5
+            f"{name} ({sql[:50]}...)", [lambda sql=sql: subprocess.check_output([*SHOTBOOK, "query", folder, sql])] * 5
         )
 
 
@@ -112,10 +108,7 @@ def time_page(page: Page, address: str, videos: list[str]) -> None:
     timed("click to the second frame", clicks())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path)
-    results = parser.parse_args().results
+def measure(results: Path) -> None:
     videos = shotbook.query(results, "select distinct video from shots order by 1")["video"].to_pylist()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         enlarge(folder := Path(shutil.copytree(results, Path(scratch, "results"))))
@@ -123,14 +116,10 @@ def main() -> None:
         correct(folder)
         time_queries(folder, "query with corrections")
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        with subprocess.Popen([*COMMAND, "view", folder, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen([*SHOTBOOK, "view", folder, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
             try:
                 lines: list[str] = []
                 timed("view, from launch to its address", [lambda: lines.append(server.stdout.readline())])
                 time_page(page, lines[0].split()[1], videos)
             finally:
                 server.terminate()
-
-
-if __name__ == "__main__":
-    main()
