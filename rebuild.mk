@@ -9,7 +9,7 @@ WORK ?= runs/rebuild
 SHOTBOOK ?= shotbook
 MODELS := shuttle detector pose hits strokes sequence swing feet lines table ball bounces technique batting \
 	phases judge footballers pitch numbers
-FIRST_ROUND := swing feet lines table ball phases judge footballers pitch numbers
+FIRST_ROUND := swing feet lines table ball phases footballers pitch numbers
 ifndef DATA
 $(error DATA must name the folder of the labelled sets)
 endif
@@ -99,6 +99,7 @@ all.sequence := --steps 2000
 # That match's bounces are labelled 30 frames early.
 all.bounces := --steps 1500 --hold-out lebrun_duda $(held.bounces) $(WORK)/held/bounces.safetensors
 all.technique := --scratch $(held.bounces) $(WORK)/all/bounces.safetensors
+all.judge := --steps 600
 all.batting := --steps 600 --weights $(WORK)/held/batting.safetensors
 
 TRAIN = $(SHOTBOOK) train $* --data $(or $(data.$*),$(DATA)/badminton) --out $(@D)

@@ -22,7 +22,7 @@ from shotbook.pipeline.pools import Request
 from shotbook.pipeline.segments import SEGMENT_S
 from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.store import Store
-from shotbook.tune.experiment import DATABASE, mlflow_run
+from shotbook.tune.experiment import DATABASE, run_begun_aside
 from shotbook.tune.registry import given_weights
 
 LOG = "shotbook.log"
@@ -101,17 +101,24 @@ def analyze(
         with (
             store.writing() as lock,
             store.root.on_disk([LOG, DATABASE]) as folder,
-            mlflow_run(folder, "analyze", parameters) as logged,
+            run_begun_aside(folder, "analyze", parameters) as logged,
             _progress_bar(progress) as bar,
         ):
             run, task = ArchiveRun(store, lock, method), bar.add_task("Analysing", total=None)
+
+            def on_progress(done_s: float, total_s: float) -> None:
+                bar.update(task, completed=done_s, total=total_s)
+                if logged().done():
+                    logged().result()
+
             if waiting := run.to_probe(files):
                 with ray_session(folder / LOG):
-                    run.run(waiting, roots, request, lambda done, total: bar.update(task, completed=done, total=total))
+                    run.run(waiting, roots, request, on_progress)
+                    logged().result()
             run.settle()
             bar.update(task, completed=1, total=1)
             summary = _summarise(store, run.outcome, started_s)
-            logged.log(_figures(summary))
+            logged().result().log(_figures(summary))
             return summary
     except OSError as error:
         raise ShotbookError(

@@ -5,9 +5,11 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -104,6 +106,19 @@ def mlflow_run(out: Path, name: str, parameters: dict[str, Any], key: str | None
         raise
     finally:
         run.end(status)
+
+
+@contextmanager
+def run_begun_aside(out: Path, name: str, parameters: dict[str, Any]) -> Iterator[Callable[[], Future[Run]]]:
+    """The first call of what it yields begins the run on a thread, as MLflow takes seconds to make its database.
+
+    A server that is named is asked at once, so that nothing is started if it does not answer.
+    """
+    with ExitStack() as ending, ThreadPoolExecutor(1) as aside:
+        begun = cache(lambda: aside.submit(ending.enter_context, mlflow_run(out, name, parameters)))
+        if os.environ.get("MLFLOW_TRACKING_URI"):
+            begun().result()
+        yield begun
 
 
 def database_of(server: str) -> Path | None:

@@ -1,7 +1,6 @@
 """Follow a video's rallies through its matches."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -26,9 +25,8 @@ TORSO, THIGHS = [5, 6, 12, 11], [11, 12, 14, 13]
 
 
 class Follower:
-    @cached_property
-    def reader(self) -> Reader:
-        return Reader()
+    def __init__(self) -> None:
+        self.reader = Reader()
 
     def __call__(self, video: Video, played: Sequence[list[Play]]) -> list[Rally]:
         rallies = [rally_of(plays) for plays in played]
