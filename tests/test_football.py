@@ -13,7 +13,7 @@ from shotbook.pipeline.football import GOALKEEPER, PLAYER, REFEREE
 from shotbook.pipeline.football.camera import CUT
 from shotbook.pipeline.football.heads import NOBODY, Heads
 from shotbook.pipeline.football.seen import LOOK, PERSON
-from shotbook.pipeline.football.teams import Track, identities, voted_number
+from shotbook.pipeline.football.teams import Track, identities, split_at_swaps, voted_number
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.sports import Timeline
 from shotbook.pipeline.tables import build_table
@@ -75,6 +75,16 @@ def test_a_number_needs_readings_that_agree(readings, number):
     track = np.zeros(len(readings), PERSON)
     track["number"], track["number_chance"], track["alone"] = readings, 0.9, True
     assert voted_number(track)[0] == number
+
+
+@pytest.mark.parametrize(
+    ("worn", "lengths"),
+    [([RED] * 20 + [WHITE] * 30, [20, 30]), ([RED] * 20 + [WHITE] * 4 + [RED] * 20, [44]), ([WHITE] * 3, [3])],
+)
+def test_a_track_that_passes_to_an_opponent_is_cut_there(worn, lengths):
+    (rows := np.zeros(len(worn), PERSON))["kit"] = worn
+    parts = split_at_swaps(Track(rows, np.zeros((len(rows), 2))), np.array([RED, WHITE]))
+    assert [len(part.rows) for part in parts] == lengths
 
 
 def test_somebody_who_comes_back_is_known_by_team_and_number():

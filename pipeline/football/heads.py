@@ -12,7 +12,15 @@ from shotbook.pipeline.football.ball import MAX_GAP_S, ball_path
 from shotbook.pipeline.football.pitch import SIZE_M, beyond_m
 from shotbook.pipeline.football.seen import BALL_SEEN, LOOK, PERSON, SURE_SCORE, feet_of
 from shotbook.pipeline.football.shots import MAX_STEP_S, carried, on_pitch_m, split_shots, to_metres_at
-from shotbook.pipeline.football.teams import TEAMS, Track, identities, name_numbers, name_teams
+from shotbook.pipeline.football.teams import (
+    TEAMS,
+    Track,
+    identities,
+    name_numbers,
+    name_teams,
+    split_at_swaps,
+    team_kits,
+)
 from shotbook.pipeline.football.tracking import MAX_LOST_S, MIN_LOOKS, follow
 from shotbook.pipeline.geometry import project, resample, runs
 from shotbook.pipeline.sports import Columns, Findings, Seen, Timeline
@@ -34,7 +42,9 @@ class Heads:
         people, balls = seen.get("people", np.zeros(0, PERSON)), seen.get("balls", np.zeros(0, BALL_SEEN))
         shots = [Shot(looks, video, timeline) for looks in split_shots(seen.get("looks", np.zeros(0, LOOK)))]
         tracks = [list(shot.tracks(shot.during(people), still)) for shot in shots]
-        name_teams([track for each in tracks for track in each])
+        kits = team_kits([track for each in tracks for track in each])
+        tracks = [[part for track in each for part in split_at_swaps(track, kits)] for each in tracks]
+        name_teams([track for each in tracks for track in each], kits)
         count = 0
         for shot, its_tracks in zip(shots, tracks):
             name_numbers(its_tracks, still)

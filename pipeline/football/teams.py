@@ -13,6 +13,8 @@ MIN_PLAYERS = 4
 MIN_KITS_APART = 12.0
 OWN_KIT_SHARE = 0.55  # Of the way from a team's kit to the other's. Further from both is a third kit.
 SURE_KIT_RATIO = 1.35  # The other team's kit must be this many times further.
+SWAP_LOOKS = 6  # A track that shows each team's kit for this long has passed from one person to another.
+PLAIN_LEANING = 0.7  # Of the way between the kits. One look counts for no more.
 KEEPERS_REACH_M = 18
 MIN_DEFENDING = 0.04  # How much nearer to a goalkeeper, as a share, their own team is on the whole.
 MIN_READING = 0.6
@@ -28,11 +30,16 @@ class Track:
     number: int | None = None
 
     @property
+    def chances(self) -> np.ndarray:
+        """Of each role, by the detector."""
+        return np.average(self.rows["roles"], 0, self.rows["score"])
+
+    @property
     def kit(self) -> np.ndarray:
         return np.median(self.rows["kit"][self.rows["alone"]] if self.rows["alone"].any() else self.rows["kit"], 0)
 
 
-def _team_kits(kits: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _two_kits(kits: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The two that explain most, darker first. Each distance is capped, so that referees pull on neither."""
     seeds = kits[np.argsort(-weights, kind="stable")[np.linspace(0, len(kits) // 1.2, MOST_SEEDS).astype(int)]]
     apart = np.linalg.norm(seeds[:, None] - kits, axis=2).clip(max=2.5 * MIN_KITS_APART)
@@ -45,18 +52,38 @@ def _team_kits(kits: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return centres[np.argsort(centres[:, 0])]
 
 
-def name_teams(tracks: list[Track]) -> None:
-    """A video's tracks at once, so that a team keeps its name through the match."""
-    chances = np.reshape([np.average(track.rows["roles"], 0, track.rows["score"]) for track in tracks], (-1, 3))
-    for track, role in zip(tracks, chances.argmax(1)):
-        track.role = int(role)
+def team_kits(tracks: list[Track]) -> np.ndarray | None:
+    """From a video's tracks at once, so that a team keeps its name through the match."""
     if len(tracks) < MIN_PLAYERS:
+        return None
+    weights = np.array([track.chances[PLAYER] * np.sqrt(len(track.rows)) for track in tracks])
+    centres = _two_kits(np.array([track.kit for track in tracks]), weights)
+    return centres if np.linalg.norm(centres[0] - centres[1]) >= MIN_KITS_APART else None
+
+
+def split_at_swaps(track: Track, centres: np.ndarray | None) -> list[Track]:
+    if centres is None or len(track.rows) < 2 * SWAP_LOOKS:
+        return [track]
+    first, second = np.linalg.norm(track.rows["kit"] - centres[:, None], axis=2) / np.linalg.norm(
+        np.diff(centres, axis=0)
+    )
+    leanings = ((first - second) / PLAIN_LEANING).clip(-1, 1)
+    after = leanings.sum() - (before := np.cumsum(leanings)[:-1])
+    if (proofs := np.minimum(abs(before), abs(after)) * (before * after < 0)).max() < SWAP_LOOKS:
+        return [track]
+    at = [int(np.argmax(np.sign(before[proofs.argmax()]) * before)) + 1]
+    parts = map(Track, np.split(track.rows, at), np.split(track.places_m, at))
+    return [piece for part in parts for piece in split_at_swaps(part, centres)]
+
+
+def name_teams(tracks: list[Track], centres: np.ndarray | None) -> None:
+    for track in tracks:
+        track.role = int(track.chances.argmax())
+    if centres is None:
         return
-    kits = np.array([track.kit for track in tracks])
-    centres = _team_kits(kits, chances[:, PLAYER] * [np.sqrt(len(track.rows)) for track in tracks])
-    if (between := np.linalg.norm(centres[0] - centres[1])) < MIN_KITS_APART:
-        return
-    for track, chance, apart in zip(tracks, chances, np.linalg.norm(kits[:, None] - centres, axis=2)):
+    between = np.linalg.norm(centres[0] - centres[1])
+    for track in tracks:
+        chance, apart = track.chances, np.linalg.norm(track.kit - centres, axis=1)
         strangeness = apart.min() / (OWN_KIT_SHARE * between)
         if chance[PLAYER] > 0.5 * min(strangeness, 1.4) ** 2:
             track.role, track.team = PLAYER, int(apart.argmin()) if apart.max() > SURE_KIT_RATIO * apart.min() else None

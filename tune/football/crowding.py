@@ -39,6 +39,15 @@ def paste(rgb: np.ndarray, rgba: np.ndarray, box_px: np.ndarray) -> None:
         part[:] = cv2.blendLinear(np.ascontiguousarray(rgba[..., :3]), part.copy(), alpha, 1 - alpha)
 
 
+def far_edge_px(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
+    """A point where the grass meets the boards. The labelled cameras are high, so few of their people stand there."""
+    x_px = int(rng.integers(rgb.shape[1]))
+    red, green, blue = rgb[:, max(0, x_px - 8) : x_px + 8].astype(int).transpose(2, 0, 1)
+    grassy = ((green > red) & (green > blue + 8)).mean(1)
+    y_px = int(np.cumsum(0.6 - grassy).argmax())
+    return np.array([x_px, y_px], float) if MIN_SPRITE_PX / 2 < y_px < len(rgb) / 2 else None
+
+
 def huddle(
     rgb: np.ndarray, beside_px: np.ndarray, sprites: Sequence[tuple[np.ndarray, int]], rng: np.random.Generator
 ) -> np.ndarray:

@@ -16,7 +16,7 @@ from shotbook.pipeline.football import BALL
 from shotbook.pipeline.football.detect import Detector
 from shotbook.pipeline.football.seen import SURE_SCORE
 from shotbook.pipeline.pictures import warp
-from shotbook.tune.football.crowding import cut_sprites, huddle
+from shotbook.tune.football.crowding import cut_sprites, far_edge_px, huddle
 from shotbook.tune.football.labels import find_boxes
 from shotbook.tune.labels.pictures import Picture
 from shotbook.tune.metrics import Counts, box_counts
@@ -39,7 +39,8 @@ class FootballersRecipe(Recipe):
     batch_size = 16
     learning_rate = 2e-3
     space: ClassVar[Space] = {"huddle_share": Range(0.1, 0.7)}
-    huddle_share = 0.45
+    huddle_share = 0.55
+    edge_share = 0.07
 
     @staticmethod
     def find(sources: Sources) -> list[Picture]:
@@ -71,12 +72,18 @@ class FootballersRecipe(Recipe):
         if len(aimed := np.flatnonzero(balls if aim < 0.2 else ~balls & (aim < 0.75))):
             centre_px = boxes[anchor := rng.choice(aimed), :4].reshape(2, 2).mean(0)
             centre_px = centre_px + rng.uniform(-0.35, 0.35, 2) * CROP_PX / scale
+        if (edge_px := far_edge_px(rgb, rng) if rng.random() < self.edge_share else None) is not None:
+            centre_px, anchor = edge_px + rng.uniform(-0.25, 0.25, 2) * CROP_PX / scale, None
         scales = scale * np.array([rng.choice([-1, 1]) * np.exp(rng.normal(0, 0.08)), 1])
         crop = warp(rgb, np.c_[np.diag(scales), CROP_PX / 2 - scales * (centre_px - 0.5) - 0.5], (CROP_PX, CROP_PX))
         corners = (boxes[:, :4].reshape(-1, 2, 2) - centre_px) * scales + CROP_PX / 2
         boxes[:, :4] = np.sort(corners, axis=1).reshape(-1, 4)
         if anchor is not None and not balls[anchor] and self.sprites and rng.random() < self.huddle_share:
             boxes = np.r_[boxes, huddle(crop, boxes[anchor], self.sprites, rng)]
+        if edge_px is not None and self.sprites:
+            feet_px = (edge_px - centre_px) * scales + CROP_PX / 2
+            beside_px = np.tile(feet_px, 2) - (0, usual_px * scale * rng.uniform(1, 1.5), 0, 0)
+            boxes = np.r_[boxes, huddle(crop, beside_px, self.sprites, rng)]
         if rng.random() < 0.15:  # As in a pan.
             crop = cv2.blur(crop, (int(rng.integers(1, 5)) * 2 + 1, 1))
         if rng.random() < 0.3:
