@@ -18,7 +18,7 @@ PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float
 class Device:
     name: str
     dtype: torch.dtype
-    int8: bool = False  # For the convolutions of pictures, in inference.
+    int8: bool = False
 
     def batches(self, items: np.ndarray, on_cpu: int) -> list[np.ndarray]:
         """A CPU is fastest while a batch fits its cache; a GPU wants far more."""
@@ -35,11 +35,16 @@ class Device:
                 if isinstance(layer, nn.Conv2d) and type(norm) is nn.BatchNorm2d:  # timm's subclass also activates.
                     setattr(module, name, nn.utils.fuse_conv_bn_eval(layer, norm))
                     setattr(module, norm_name, nn.Identity())
+        return self.hold(network)
+
+    def for_every_frame[Network: nn.Module](self, network: Network) -> Network:
+        """And in int8, where that is chosen. One that runs seldom stays exact, as a whole take hangs on its answer."""
+        self.for_inference(network)
         for module in list(network.modules()) if self.int8 else ():
             for name, layer in list(module.named_children()):
                 if suits(layer):
                     setattr(module, name, Int8Conv(layer))
-        return self.hold(network)
+        return network
 
     def hold[Network: nn.Module](self, network: Network) -> Network:
         """Move a network here, with its 2-D kernels channels-last."""

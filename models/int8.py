@@ -16,6 +16,13 @@ def suits(layer: nn.Module) -> bool:
     return type(layer) is nn.Conv2d and layer.groups == 1 and layer.in_channels >= 16 and min(layer.kernel_size) > 1
 
 
+def round_kernels(weights: torch.Tensor) -> torch.Tensor:
+    """So that each kernel keeps its sum. Neighbouring inputs are alike, so its errors then mostly cancel."""
+    floors = (flat := weights.flatten(2)).floor()
+    ranks = (floors - flat).argsort(dim=2, stable=True).argsort(dim=2)
+    return (floors + (ranks < (flat - floors).sum(2, keepdim=True).round())).view(weights.shape)
+
+
 class Int8Conv(nn.Module):
     def __init__(self, layer: nn.Conv2d) -> None:
         super().__init__()
@@ -23,7 +30,7 @@ class Int8Conv(nn.Module):
         self.geometry = layer.stride, layer.padding, layer.dilation, layer.groups
         self.steps = weight.abs().amax((1, 2, 3)).clamp(min=1e-12) / WEIGHT_LEVELS
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        rounded = (weight / self.steps[:, None, None, None]).round().to(torch.int8).contiguous()
+        rounded = round_kernels(weight / self.steps[:, None, None, None]).to(torch.int8).contiguous()
         self.packed = torch.ops.onednn.qconv_prepack(rounded, self.steps, 1.0, 0, *self.geometry)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:

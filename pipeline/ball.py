@@ -33,7 +33,7 @@ MAX_FILLED_SPEED_PX_S = 3000.0
 class BallSpotter:
     def __init__(self, weights: Weights, device: Device) -> None:
         self.device = device
-        self.network = device.for_inference(weights.load())
+        self.network = device.for_every_frame(weights.load())
 
     @torch.inference_mode()
     def __call__(self, take: Take, background: np.ndarray) -> np.ndarray:

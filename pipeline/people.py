@@ -26,7 +26,7 @@ class PeopleDetector:
         self.device = device
         network = weights.load()
         assert isinstance(network, detector.Network)
-        self.network = device.for_inference(network)
+        self.network = device.for_every_frame(network)
 
     @torch.inference_mode()
     def __call__(self, pictures: Sequence[np.ndarray], region_px: np.ndarray, scale: float) -> list[np.ndarray]:

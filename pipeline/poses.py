@@ -15,7 +15,7 @@ from shotbook.pipeline.pictures import warp
 class PoseEstimator:
     def __init__(self, weights: Weights, device: Device) -> None:
         self.device = device
-        self.network = device.for_inference(weights.load())
+        self.network = device.for_every_frame(weights.load())
 
     @torch.inference_mode()
     def __call__(self, people: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:

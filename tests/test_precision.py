@@ -1,5 +1,7 @@
 """Networks in fewer bits."""
 
+from itertools import islice
+
 import pytest
 import torch
 from hypothesis import given
@@ -8,7 +10,10 @@ from torch import nn
 
 from shotbook import ShotbookError
 from shotbook.models.device import Device, best_device
-from shotbook.models.int8 import Int8Conv
+from shotbook.models.int8 import Int8Conv, round_kernels
+from shotbook.models.weights import choose_weights
+from shotbook.pipeline.table_tennis.calibrate import TableFinder
+from shotbook.pipeline.video import probe, read_frames
 
 needs_avx2 = pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="int8 needs AVX2")
 
@@ -34,8 +39,24 @@ def test_the_largest_products_do_not_overflow():
 @needs_avx2
 def test_a_networks_first_and_last_layers_stay_exact():
     network = nn.Sequential(nn.Conv2d(3, 16, 3), nn.Conv2d(16, 16, 3), nn.BatchNorm2d(16), nn.Conv2d(16, 2, 1))
-    layers = Device("cpu", torch.float32, int8=True).for_inference(network)
+    layers = Device("cpu", torch.float32, int8=True).for_every_frame(network)
     assert list(map(type, layers)) == [nn.Conv2d, Int8Conv, nn.Identity, nn.Conv2d]
+
+
+def test_a_rounded_kernel_keeps_its_sum():
+    weights = 20 * torch.randn(8, 16, 3, 3, generator=torch.Generator().manual_seed(0))
+    errors = round_kernels(weights) - weights
+    assert errors.abs().max() < 1
+    assert errors.sum((2, 3)).abs().max() <= 0.5001
+
+
+@needs_avx2
+def test_a_faint_table_is_found_when_the_rest_runs_in_int8(real_data):
+    (frame,) = islice(read_frames(probe(next(real_data.glob("table_tennis/pro_rallies/videos/lebrun_fan_t013*")))), 1)
+    weights = choose_weights(("table",), [])["table"]
+    exact, beside = (TableFinder(weights, Device("cpu", torch.float32, int8))(frame.rgb()) for int8 in (False, True))
+    assert exact is not None
+    assert (exact == beside).all()
 
 
 def test_an_unknown_precision_is_refused(monkeypatch):

@@ -15,7 +15,7 @@ MIN_SCORE = 0.15
 
 class Detector:
     def __init__(self, weights: Weights, device: Device) -> None:
-        self.device, self.network = device, device.for_inference(weights.load()).to(device.dtype)
+        self.device, self.network = device, device.for_every_frame(weights.load()).to(device.dtype)
 
     @torch.inference_mode()
     def __call__(self, rgb: np.ndarray, top_px: int = 0) -> list[np.ndarray]:
