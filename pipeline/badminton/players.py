@@ -17,8 +17,8 @@ MIN_ON_COURT_SHARE = 0.25
 HEIGHTS_M = (0.6, 3.2)  # From a dive to a jump with a raised arm.
 MIN_BEST_SCORE = 0.45
 MOST_PER_SIDE = 2
-FAR_PIXELS_PER_M = 24  # The scale that the detector sees the far baseline at.
-MAX_DETECTOR_AREA_PX = 512 * 320
+FAR_PIXELS_PER_M = 27  # The scale that the detector sees the far baseline at.
+MAX_DETECTOR_AREA_PX = 576 * 352
 
 
 def search_region(to_pixels: np.ndarray, size_px: tuple[int, int]) -> tuple[np.ndarray, float]:

@@ -40,7 +40,7 @@ class FootballersRecipe(Recipe):
     learning_rate = 2e-3
     space: ClassVar[Space] = {"huddle_share": Range(0.1, 0.7)}
     huddle_share = 0.55
-    edge_share = 0.07
+    edge_share = 0.2
 
     @staticmethod
     def find(sources: Sources) -> list[Picture]:
