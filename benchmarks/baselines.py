@@ -31,7 +31,7 @@ Counts = Iterator[int]  # Of frames, as they are finished.
 
 def decoded(clip: Path, threads: str = "AUTO") -> Iterator[av.VideoFrame]:
     with av.open(clip) as container:
-        container.streams.video[0].thread_type = threads
+        container.streams.video[0].cctx.thread_type = threads
         yield from container.decode(video=0)
 
 
@@ -154,4 +154,4 @@ def warm_pace(counts: Iterable[int], limit_s: float) -> tuple[int, float]:
 
 if __name__ == "__main__":
     name, folder, seconds = sys.argv[1:]
-    print(*warm_pace(BASELINES[name](sorted(Path(folder).iterdir())), float(seconds)))
+    print("warm:", *warm_pace(BASELINES[name](sorted(Path(folder).iterdir())), float(seconds)))

@@ -72,7 +72,7 @@ class Benchmark:
         has_bf16 = torch.cuda.is_available() or best_device().dtype == torch.bfloat16  # Or else it is emulated.
         for name in (name for name in BASELINES if has_bf16 or "bf16" not in name):
             measured = launch(sys.executable, HERE / "baselines.py", name, source, BASELINE_S, **WORKER_ENVIRONMENT)
-            frames, warm_s = map(float, measured.output.split()[-2:])
+            frames, warm_s = map(float, measured.output.rpartition("warm:")[2].split()[:2])
             theirs = frames / warm_s
             print(f"  {name}: {frames:.0f} frames; {measured}; {theirs:.1f} fps once warm; ours is {fps / theirs:.2f}x")
         if best_device().dtype == torch.bfloat16:

@@ -3,6 +3,8 @@
 Each input's range is measured as it comes, so any weights work with no calibration.
 """
 
+from typing import TypeGuard
+
 import cv2
 import torch
 from torch import nn
@@ -11,7 +13,7 @@ WEIGHT_LEVELS = 63  # With more, AVX2's 16-bit sums of two products would overfl
 INPUT_LEVELS = 255
 
 
-def suits(layer: nn.Module) -> bool:
+def suits(layer: nn.Module) -> TypeGuard[nn.Conv2d]:
     """The others gain less than the rounding of their input costs."""
     return type(layer) is nn.Conv2d and layer.groups == 1 and layer.in_channels >= 16 and min(layer.kernel_size) > 1
 
