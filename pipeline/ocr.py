@@ -1,5 +1,6 @@
 """Find and read the words in a picture, with RapidOCR's own models."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
@@ -28,10 +29,9 @@ class Word:
 
 class Reader:
     def __init__(self) -> None:
-        import onnxruntime
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reports home as it is imported, before any call.
         from rapidocr import RapidOCR
 
-        onnxruntime.disable_telemetry_events()
         # With its models named, it never looks for them online.
         settings = {f"{part}.model_path": str(files("rapidocr") / "models" / name) for part, name in MODELS.items()}
         self.engine = RapidOCR(

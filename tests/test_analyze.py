@@ -148,6 +148,7 @@ def test_the_embedded_ray_stays_on_the_machine(archive, run_cli, tmp_path):
     addresses = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace.read_text()))
     assert addresses
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert not list(home.rglob("*onnxruntime*"))  # Its telemetry waits there, if a run ends before it is sent.
     assert not (home / "ray_bootstrap_config.yaml").exists()
 
 
