@@ -78,15 +78,14 @@ def compose(pieces: dict[str, list[Piece]], minutes: float, path: Path) -> np.nd
     return np.array(spans)
 
 
-def measure(clips: Path, folders: list[Path], lengths_minutes: list[float]) -> None:
+def measure(clips: Path, folders: list[Path], minutes: float) -> None:
     others = [path for folder in folders for path in sorted(folder.rglob("*.mp4"))]
     with tempfile.TemporaryDirectory() as scratch:
         pieces = make_pieces(sorted(clips.glob("*.mp4")), others, Path(scratch))
-        for minutes in lengths_minutes:
-            video, out = Path(scratch, "broadcast.mp4"), Path(scratch, f"out{minutes}")
-            spans_s = compose(pieces, minutes, video)
-            analyse(f"a broadcast of {minutes:g} minutes", video, out)
-            found_s = shotbook.query(out, "select start_s from rallies")["start_s"].to_numpy()
-            inside = (found_s >= spans_s[:, :1]) & (found_s < spans_s[:, 1:])
-            counts = Counts(int(inside.any(1).sum()), len(found_s), len(spans_s))
-            print(f"  rally F1 {counts.f1:.3f}: {counts}, {np.count_nonzero(~inside.any(0))} outside play", flush=True)
+        video, out = Path(scratch, "broadcast.mp4"), Path(scratch, "out")
+        spans_s = compose(pieces, minutes, video)
+        analyse(f"a broadcast of {minutes:g} minutes", video, out)
+        found_s = shotbook.query(out, "select start_s from rallies")["start_s"].to_numpy()
+        inside = (found_s >= spans_s[:, :1]) & (found_s < spans_s[:, 1:])
+        counts = Counts(int(inside.any(1).sum()), len(found_s), len(spans_s))
+        print(f"  rally F1 {counts.f1:.3f}: {counts}, {np.count_nonzero(~inside.any(0))} outside play", flush=True)

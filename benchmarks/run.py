@@ -107,7 +107,7 @@ class Benchmark:
 
     def broadcast(self) -> None:
         others = [self.data / sport for sport in ("football", "table_tennis", "cricket")]
-        broadcast.measure(self.data / "badminton/aicup_rallies", others, [3 * self.minutes])
+        broadcast.measure(self.data / "badminton/aicup_rallies", others, 3 * self.minutes)
 
     def commands(self) -> None:
         results, sql = self._results(), "select type, count(*) from shots group by 1"

@@ -68,7 +68,7 @@ def to_inputs(stacks: torch.Tensor, offsets: torch.Tensor | None = None) -> torc
 
 def candidates(logits: torch.Tensor, most: int) -> torch.Tensor:
     """The best separate peaks of (N, H, W) logits, as (N, most, 3): x and y in input pixels, and a score."""
-    heatmaps = logits.float().contiguous().sigmoid_()
+    heatmaps = logits.float().contiguous().sigmoid()
     width = heatmaps.shape[-1]
     scores, cells = heatmaps.flatten(1).topk(16 * most)
     places = torch.stack([cells % width, cells // width], -1)

@@ -13,7 +13,7 @@ from shotbook.pipeline.diving.codes import dive_of, name_columns
 from shotbook.pipeline.diving.finding import Finder
 from shotbook.pipeline.diving.judging import DiveJudge, RoutineJudge
 from shotbook.pipeline.diving.perceive import LOOK
-from shotbook.pipeline.diving.reels import SPAN_FLIGHTS, dive_reel, whole_reel
+from shotbook.pipeline.diving.reels import SPAN_FLIGHTS, SPLASH_SEEN_FLIGHTS, dive_reel, whole_reel
 from shotbook.pipeline.sports import Columns, Findings, Seen, Timeline
 from shotbook.pipeline.video import Video
 
@@ -22,7 +22,6 @@ UNFAMILIAR = "the view is too unlike the footage that the judge was trained on"
 NO_SPLASH = "the video ends or cuts away before the splash"
 UNNAMED = "the dive could not be named; give it with --announced"
 NO_DIFFICULTY = "this dive's difficulty is not known; give it with --announced"
-SPLASH_SEEN_FLIGHTS = 1.13
 MIN_DIVE_CHANCE = 0.3
 COUNTED_MARKS = 3
 MAX_ROUTINE_S = 600

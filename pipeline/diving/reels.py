@@ -14,6 +14,7 @@ SPAN_FLIGHTS = (-0.25, 1.75)
 CLIP_FLIGHTS = np.r_[np.linspace(-0.12, 0.75, 16), 0.86, 0.93, 0.98, 1.035, 1.13, 1.25, 1.37, 1.51]
 SPLASH_FLIGHTS = np.linspace(1.05, 1.63, judge.SPLASH_STEPS)
 VIEW_FLIGHTS = np.array([0.08, 0.21, 1.18, 1.31])
+SPLASH_SEEN_FLIGHTS = 1.13
 KEPT_PX = (160, 120)
 CLIP_SCALE = 0.92  # From the kept pictures, of which the middle is shown: the camera follows the diver.
 FOAM_LEVELS = (50, 100, 160)  # How much redder than the water, which has little red.
@@ -30,7 +31,7 @@ def dive_reel(video: Video, take_off_s: float, entry_s: float) -> np.ndarray:
         flights = (frame.time_s - take_off_s) / flight_s
         if not rows or flights - rows[-1][0] > 0.012:
             kept = cv2.resize(rgb := frame.rgb(), KEPT_PX, interpolation=cv2.INTER_AREA)
-            if rows and flights > 1.13 and cv2.absdiff(kept, rows[-1][1]).mean() > CUT_CHANGE:
+            if rows and flights > SPLASH_SEEN_FLIGHTS and cv2.absdiff(kept, rows[-1][1]).mean() > CUT_CHANGE:
                 break
             rows.append((flights, kept, splash_of(rgb) if flights > 0.95 else 0))
     return np.array(rows, REEL)

@@ -47,7 +47,7 @@ class BallRecipe(ShuttleRecipe):
         for clip in track(items, "Labelling", console=Console(stderr=True)):
             if clip.shuttle_px is None:
                 labels = sources.array(clip.video.file.address, "ball", self.teacher.digest)
-                rows = np.load(labels.made(partial(_model_labels, clip.video, spotter))).reshape(-1, 3)
+                rows = np.load(labels.made(partial(_model_labels, clip.video, spotter)))
                 clip = replace(clip, shuttle_px=pd.DataFrame(rows[:, 1:], rows[:, 0].astype(int), ["x", "y"]))
             clips.append(clip)
         super().__init__(clips, sources)
