@@ -26,6 +26,10 @@ def resample(times_s: np.ndarray, values: np.ndarray, at_s: np.ndarray, max_gap_
     return result
 
 
+def centres_px(boxes_px: np.ndarray) -> np.ndarray:
+    return (boxes_px[..., :2] + boxes_px[..., 2:4]) / 2
+
+
 def box_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Intersection over union of every pair of left, top, right, bottom boxes."""
     low = np.maximum(first[:, None, :2], second[:, :2])

@@ -10,9 +10,9 @@ from toy import write_ramp
 import shotbook
 from shotbook.models import footballers
 from shotbook.pipeline.football import GOALKEEPER, PLAYER, REFEREE
-from shotbook.pipeline.football.camera import CUT
+from shotbook.pipeline.football.ball import ball_path
 from shotbook.pipeline.football.heads import NOBODY, Heads
-from shotbook.pipeline.football.seen import LOOK, PERSON
+from shotbook.pipeline.football.seen import BALL_SEEN, CUT, LOOK, PERSON
 from shotbook.pipeline.football.teams import Track, identities, split_at_swaps, voted_number
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.sports import Timeline
@@ -31,28 +31,33 @@ CAST = [((30, 30), 4, PLAYER, RED), ((46, 30.3), -4, PLAYER, WHITE), ((20, 20), 
         ((50, 10), 0, REFEREE, BLACK), ((40, -6), 0, PLAYER, BLACK)]  # fmt: skip
 
 
-def analysed(cut_at=None):
+def panned(cut_at=None):
     """Four seconds of a pan. The first player is hidden for half a second, and the last person is a spectator."""
     looks, people = np.zeros(51, LOOK), np.zeros((51, len(CAST)), PERSON)
     looks["time_s"], looks["to_pixels"] = np.arange(51) * 0.08, np.nan
     looks["move"] = [[1, 0, PAN_PX], [0, 1, 0], [0, 0, 1]]
     looks["move"][[0, cut_at or 0]] = CUT
     for index, (look, found) in enumerate(zip(looks, people)):
-        to_pixels = np.array([[1, 0, PAN_PX * index], [0, 1, 0], [0, 0, 1]]) @ TO_PIXELS
+        zoom = 0.7 if index >= (cut_at or 99) else 1
+        to_pixels = np.array([[zoom, 0, PAN_PX * index], [0, zoom, 0], [0, 0, 1]]) @ TO_PIXELS
         look["to_pixels"] = to_pixels if index % 8 == 0 else np.nan
         feet_px = project(to_pixels, np.array([(x + speed * look["time_s"], y) for (x, y), speed, *_ in CAST]))
-        found["time_s"], found["box_px"] = look["time_s"], np.tile(feet_px, 2) + np.array([-9, -44, 9, 0])
+        found["time_s"], found["box_px"] = look["time_s"], np.tile(feet_px, 2) + zoom * np.array([-9, -44, 9, 0])
         found["roles"], found["kit"] = np.eye(3)[[role for *_, role, _ in CAST]], [kit for *_, kit in CAST]
     people["score"], people["alone"] = 0.9, True
     people["number"][:10, 0], people["number_chance"][:10, 0] = 17, 0.9
     people["score"][22:28, 0] = 0
+    return looks, people
+
+
+def analysed(looks, people):
     seen = {"looks": looks, "people": people[people["score"] > 0]}
     findings = Heads({})(Video(None, 1280, 720, 0, 25), Timeline(np.arange(101) * 0.04, np.arange(101)), seen)
     return build_table("people", findings.batches["people"], {}).to_pandas()
 
 
 def test_people_keep_their_ids_teams_and_places_through_a_pan_and_a_crossing():
-    people = analysed()
+    people = analysed(*panned())
     assert people.groupby("track").size().tolist() == [101] * 8
     last = people[people["frame"] == 100].sort_values("track")
     assert last["team"].fillna("none").tolist() == ["dark", "light", "dark", "dark", "light", "light", "dark", "none"]
@@ -62,10 +67,61 @@ def test_people_keep_their_ids_teams_and_places_through_a_pan_and_a_crossing():
 
 
 def test_tracks_end_at_a_cut_and_teams_do_not():
-    people = analysed(cut_at=40)
+    people = analysed(*panned(cut_at=40))
     before, after = (people[people["frame"] == frame].sort_values("y_m") for frame in (70, 90))
     assert set(before["track"]).isdisjoint(after["track"])
     assert sorted(before["team"].dropna()) == sorted(after["team"].dropna())
+
+
+def lost_camera(looks, people):
+    looks["move"][40] = CUT
+
+
+def misjudged_camera(looks, people):
+    looks["move"][35, 0, 2] -= 22
+
+
+def logo(looks, people):
+    people["box_px"][:, -1] = 900, 600, 920, 644
+
+
+def steward(looks, people):
+    people["box_px"][:, -1] = people["box_px"][:, 6] - (55, 60, 55, 60)
+
+
+def found_twice(looks, people):
+    people[:, -1] = people[:, 6]
+    people["box_px"][:, -1] += 4
+
+
+def found_aside(looks, people):
+    people["box_px"][10:18, 2] += (20, 0, 20, 0)
+
+
+@pytest.mark.parametrize("mishap", [lost_camera, misjudged_camera, logo, steward, found_twice, found_aside])
+def test_each_person_has_one_track_and_nothing_else_has_any(mishap):
+    mishap(*(seen := panned()))
+    assert analysed(*seen).groupby("track").size().tolist() == [101] * 8
+
+
+def test_the_referee_who_comes_back_keeps_the_id():
+    looks, people = panned()
+    people["score"][8:44, 7] = 0
+    referee = analysed(looks, people).query("role == 'referee'")
+    assert (referee["track"].nunique(), len(referee) < 40) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("decoy_px", "decoy_speed_px"), [((800, 500), PAN_PX), ((250, 250), PAN_PX), ((900, 600), 0)], ids=str
+)
+def test_the_ball_is_what_moves_and_no_spot_or_logo(decoy_px, decoy_speed_px):
+    """The second decoy lies at a player's feet."""
+    (looks, people), balls = panned(), np.zeros((51, 2), BALL_SEEN)
+    steps = np.arange(51)[:, None, None] * [(decoy_speed_px, 0), (PAN_PX + 9, 0)]
+    balls["time_s"], balls["score"] = looks["time_s"][:, None], (0.9, 0.45)
+    balls["box_px"] = np.tile(steps + np.array([decoy_px, (100, 450)]), 2) + np.array([-3, -3, 3, 3])
+    assert np.array_equal(np.concatenate(ball_path(looks, balls.ravel(), people.ravel())), balls[:, 1])
+    assert ball_path(looks, balls[:, 0], people.ravel()) == []
 
 
 @pytest.mark.parametrize(
@@ -89,7 +145,9 @@ def test_a_track_that_passes_to_an_opponent_is_cut_there(worn, lengths):
 
 def test_somebody_who_comes_back_is_known_by_team_and_number():
     worn = [(0, 4), (1, 4), (0, None), (0, 4), (0, None), (None, 9), (None, 9)]
-    assert identities([Track(None, None, PLAYER, *shirt) for shirt in worn]).tolist() == [0, 1, 2, 0, 3, 4, 5]
+    (rows := np.zeros((len(worn), 1), PERSON))["time_s"] = np.arange(len(worn))[:, None]
+    tracks = [Track(each, None, PLAYER, *shirt) for each, shirt in zip(rows, worn)]
+    assert identities(tracks).tolist() == [0, 1, 2, 0, 3, 4, 5]
 
 
 def test_legs_are_no_second_person_but_somebody_close_behind_is():

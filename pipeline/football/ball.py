@@ -1,39 +1,75 @@
-"""The ball's path through one camera shot: the best chain of candidates, which boots and paint seldom form."""
+"""The ball's path through one camera shot: the best chain of candidates, which boots seldom form.
+
+Paint, litter and logos do form one, but they never move, and mostly have nobody beside them.
+"""
 
 import numpy as np
 
+from shotbook.pipeline.football.seen import SURE_SCORE, feet_of, rows_at
 from shotbook.pipeline.football.shots import carried
-from shotbook.pipeline.geometry import project
+from shotbook.pipeline.geometry import centres_px, project
 
 MAX_GAP_S = 0.5
 USUAL_SPEED_PX = 350  # A second, less the camera's move.
 EVEN_SCORE = 0.2
 RESTART_COST = 1.6
+RESTING_S = 0.3  # A candidate rests if another, this long before or after it, is
+RESTING_PX = 4.0  # this near on the grass or on the screen.
+RESTING_GAIN = 0.15
+ATTENDED_HEIGHTS = 2.5  # From somebody's feet.
+MIN_MOVING = 3  # Candidates of a stretch.
 
 
-def ball_path(looks: np.ndarray, balls: np.ndarray) -> list[np.ndarray]:
+def ball_path(looks: np.ndarray, balls: np.ndarray, people: np.ndarray) -> list[np.ndarray]:
     """The unbroken stretches, each as rows of `balls`."""
-    at, times_s = np.searchsorted(looks["time_s"], balls["time_s"]), balls["time_s"]
-    centres_px, gains = balls["box_px"].reshape(-1, 2, 2).mean(1), np.log(balls["score"] / EVEN_SCORE)
-    totals, parents, joined = np.zeros(len(balls)), np.full(len(balls), -1), np.zeros(len(balls), bool)
-    best_total, best = 0.0, -1  # Of the paths that end before the look in hand.
-    for look in np.unique(at):
-        first, start, stop = np.searchsorted(times_s, looks["time_s"][look] + np.array([-MAX_GAP_S, 0, 1e-6]))
-        back = carried(looks, look, at[first])
-        for index in range(start, stop):
-            were_px = np.reshape([project(back[look - each], centres_px[index]) for each in at[first:start]], (-1, 2))
-            gaps_s = times_s[index] - times_s[first:start]
-            speeds = np.linalg.norm(were_px - centres_px[first:start], axis=1) / gaps_s / USUAL_SPEED_PX
-            ways = np.r_[totals[first:start] - 0.25 * speeds**2 * gaps_s / 0.08 - gaps_s, best_total - RESTART_COST]
-            way = int(ways.argmax())
-            totals[index], joined[index] = ways[way] + gains[index], first + way < start
-            parents[index] = first + way if joined[index] else best
-        if totals[start:stop].max() > best_total:
-            best_total, best = totals[start:stop].max(), start + int(totals[start:stop].argmax())
-    path = []
-    while best >= 0:
-        path.append(best)
-        best = parents[best]
     if len(looks) == 1:  # A still picture has only its score to go by.
         return [balls[:1]] if len(balls) and balls["score"][0] > 2 * EVEN_SCORE else []
-    return np.split(balls[path[::-1]], np.flatnonzero(~joined[path[::-1]])[1:]) if path else []
+    apart_px, resting = _distances_px(looks, balls), np.zeros(len(balls), bool)
+    for index, (on_grass_px, on_screen_px) in enumerate(apart_px):
+        earlier = np.arange(index - len(on_grass_px), index)
+        same = np.minimum(on_grass_px, on_screen_px) < RESTING_PX
+        same &= balls["time_s"][index] - balls["time_s"][earlier] >= RESTING_S
+        resting[earlier[same]], resting[index] = True, same.any()
+    gains = np.log(balls["score"] / EVEN_SCORE)
+    for index in np.flatnonzero(resting):
+        gains[index] = min(gains[index], RESTING_GAIN) if _attended(balls[index], people) else -np.inf
+    stretches = _best_stretches(balls["time_s"], gains, [on_grass_px for on_grass_px, _ in apart_px])
+    return [balls[stretch] for stretch in stretches if (~resting[stretch]).sum() >= MIN_MOVING]
+
+
+def _distances_px(looks: np.ndarray, balls: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """From each candidate to those just before it in `balls`, within MAX_GAP_S: on the grass, and on the screen."""
+    at, places_px, found = np.searchsorted(looks["time_s"], balls["time_s"]), centres_px(balls["box_px"]), []
+    for index, first in enumerate(np.searchsorted(balls["time_s"], balls["time_s"] - MAX_GAP_S)):
+        back = carried(looks, at[index], at[first])
+        were_px = np.reshape([project(back[at[index] - each], places_px[index]) for each in at[first:index]], (-1, 2))
+        on_grass_px, on_screen_px = (
+            np.linalg.norm(each - places_px[first:index], axis=1) for each in (were_px, places_px[index])
+        )
+        found.append((on_grass_px, on_screen_px))
+    return found
+
+
+def _attended(ball: np.void, people: np.ndarray) -> bool:
+    boxes_px = (shown := rows_at(people, ball["time_s"]))["box_px"][shown["score"] > SURE_SCORE]
+    apart_px = np.linalg.norm(feet_of(boxes_px) - centres_px(ball["box_px"]), axis=1)
+    return bool((apart_px < ATTENDED_HEIGHTS * (boxes_px[:, 3] - boxes_px[:, 1])).any())
+
+
+def _best_stretches(times_s: np.ndarray, gains: np.ndarray, apart_px: list[np.ndarray]) -> list[np.ndarray]:
+    totals, parents, joined = np.zeros(len(gains)), np.full(len(gains), -1), np.zeros(len(gains), bool)
+    best_so_far = [(0.0, -1)]  # Entry n: the best path that ends among the first n candidates.
+    for index, stop in enumerate(np.searchsorted(times_s, times_s)):
+        first, (best_total, best) = index - len(apart_px[index]), best_so_far[stop]
+        gaps_s = times_s[index] - times_s[first:stop]
+        speeds = apart_px[index][: stop - first] / gaps_s / USUAL_SPEED_PX
+        ways = np.r_[totals[first:stop] - 0.25 * speeds**2 * gaps_s / 0.08 - gaps_s, best_total - RESTART_COST]
+        way = int(ways.argmax())
+        totals[index], joined[index] = ways[way] + gains[index], first + way < stop
+        parents[index] = first + way if joined[index] else best
+        best_so_far.append(max(best_so_far[-1], (totals[index], index)))
+    path, index = [], best_so_far[-1][1]
+    while index >= 0:
+        path.append(index)
+        index = parents[index]
+    return np.split(np.array(path[::-1]), np.flatnonzero(~joined[path[::-1]])[1:]) if path else []

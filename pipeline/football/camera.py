@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 
+from shotbook.pipeline.football.seen import CUT
+
 SHRINK = 3  # From working pixels.
 MOST_CORNERS = 150
 MIN_CORNERS = 12
 MIN_FOLLOWED = 0.3  # Of the corners. A score bug, which outlasts a cut, has fewer.
 MIN_LIKENESS = 0.75  # Of two blurred pictures that could not be followed, for it to be a fast pan and no cut.
-CUT = np.full((3, 3), np.nan)
 
 
 def move_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:

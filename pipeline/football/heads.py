@@ -9,9 +9,10 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.columns import box_columns
 from shotbook.pipeline.football import ROLES
 from shotbook.pipeline.football.ball import MAX_GAP_S, ball_path
-from shotbook.pipeline.football.pitch import SIZE_M, beyond_m
+from shotbook.pipeline.football.mending import is_pinned, without_twins
+from shotbook.pipeline.football.pitch import SIZE_M
 from shotbook.pipeline.football.seen import BALL_SEEN, LOOK, PERSON, SURE_SCORE, feet_of
-from shotbook.pipeline.football.shots import MAX_STEP_S, carried, on_pitch_m, split_shots, to_metres_at
+from shotbook.pipeline.football.shots import MAX_STEP_S, filled_px, on_pitch_m, split_shots, to_metres_at
 from shotbook.pipeline.football.teams import (
     TEAMS,
     Track,
@@ -19,16 +20,16 @@ from shotbook.pipeline.football.teams import (
     name_numbers,
     name_teams,
     split_at_swaps,
+    takes_part,
     team_kits,
 )
 from shotbook.pipeline.football.tracking import MAX_LOST_S, MIN_LOOKS, follow
-from shotbook.pipeline.geometry import project, resample, runs
+from shotbook.pipeline.geometry import centres_px, resample, runs
 from shotbook.pipeline.sports import Columns, Findings, Seen, Timeline
 from shotbook.pipeline.video import Video
 
 NOBODY = "no footballers were seen"
 NO_PITCH = "too little of the pitch shows, so there are no positions in metres"
-MAX_OUTSIDE_M = 2.5  # Somebody who never comes nearer than this to the lines takes no part.
 SMOOTHED_S = 0.15
 STEADIED_S = 0.07  # Of boxes.
 
@@ -40,10 +41,13 @@ class Heads:
     def __call__(self, video: Video, timeline: Timeline, seen: Seen) -> Findings:
         findings, still = Findings(), len(timeline.times_s) == 1
         people, balls = seen.get("people", np.zeros(0, PERSON)), seen.get("balls", np.zeros(0, BALL_SEEN))
-        shots = [Shot(looks, video, timeline) for looks in split_shots(seen.get("looks", np.zeros(0, LOOK)))]
-        tracks = [list(shot.tracks(shot.during(people), still)) for shot in shots]
+        shots = [Shot(looks, video, timeline) for looks in split_shots(seen.get("looks", np.zeros(0, LOOK)), people)]
+        tracks = [list(shot.tracks(shot.during(people))) for shot in shots]
         kits = team_kits([track for each in tracks for track in each])
-        tracks = [[part for track in each for part in split_at_swaps(track, kits)] for each in tracks]
+        tracks = [
+            [part for track in each if takes_part(track, kits) for part in split_at_swaps(track, kits)]
+            for each in tracks
+        ]
         name_teams([track for each in tracks for track in each], kits)
         count = 0
         for shot, its_tracks in zip(shots, tracks):
@@ -52,7 +56,7 @@ class Heads:
             for track, person_id in zip(its_tracks, people_ids):
                 findings.add("people", shot.person_columns(track) | {"track": person_id})
             count = people_ids.max(initial=count)
-            for stretch in ball_path(shot.looks, shot.during(balls)) if its_tracks else ():
+            for stretch in ball_path(shot.looks, shot.during(balls), people) if its_tracks else ():
                 findings.add("ball", shot.ball_columns(stretch))
             if shot.calibrated.any():
                 findings.add("courts", shot.court_columns())
@@ -62,7 +66,7 @@ class Heads:
 
 class Shot:
     def __init__(self, looks: np.ndarray, video: Video, timeline: Timeline) -> None:
-        self.looks, self.video, self.timeline = looks, video, timeline
+        self.looks, self.looked_s, self.video, self.timeline = looks, looks["time_s"].copy(), video, timeline
         self.times_s = timeline.times_s[_span(timeline.times_s, looks["time_s"])]
         at_looks = to_metres_at(looks, video.working_size_px)
         self.to_metres = resample(looks["time_s"], at_looks, self.times_s, MAX_STEP_S).astype(float)
@@ -76,28 +80,18 @@ class Shot:
         places_m = on_pitch_m(self.to_metres[np.searchsorted(self.times_s, times_s)], feet_of(boxes_px))
         return np.where(boxes_px[:, 3:] < self.video.working_size_px[1] - 2, places_m, np.nan)
 
-    def tracks(self, people: np.ndarray, still: bool) -> Iterator[Track]:
-        order = np.argsort(numbers := follow(self.looks, people), kind="stable")
-        for rows in np.split(people[order], np.searchsorted(numbers[order], np.arange(numbers.max(initial=-1) + 1)))[
-            1:
-        ]:
-            if len(rows) >= (1 if still else min(MIN_LOOKS, len(self.looks))) and rows["score"].mean() > SURE_SCORE:
+    def tracks(self, people: np.ndarray) -> Iterator[Track]:
+        for rows in without_twins(self.looks, follow(self.looks, people)):
+            sure = len(rows) >= min(MIN_LOOKS, len(self.looks)) and rows["score"].mean() > SURE_SCORE
+            if sure and not is_pinned(self.looks, rows):
                 track = Track(rows, self._metres(rows["time_s"], rows["box_px"]))
-                if (beyond_m(track.places_m) > MAX_OUTSIDE_M).mean() < 0.9:
+                if takes_part(track, None):
                     yield track
 
     def _filled(self, rows: np.ndarray, max_gap_s: float) -> tuple[np.ndarray, np.ndarray]:
-        """The times of every frame from the first row to the last, and the box in each. It moves with the camera."""
-        at, corners_px = np.searchsorted(self.looks["time_s"], rows["time_s"]), rows["box_px"].reshape(-1, 2, 2)
-        looked_px = np.empty((at[-1] - at[0] + 1, 2, 2))
-        looked_px[at - at[0]] = corners_px
-        for gap in np.flatnonzero(np.diff(at) > 1):
-            maps = carried(self.looks, at[gap], at[gap + 1])
-            ends_px = corners_px[gap], project(np.linalg.inv(maps[-1]), corners_px[gap + 1])
-            steps = zip(maps, np.linspace(*ends_px, len(maps)))
-            looked_px[at[gap] - at[0] : at[gap + 1] - at[0] + 1] = [project(*step) for step in steps]
-        times_s = self.times_s[_span(self.times_s, rows["time_s"])]
-        return times_s, resample(self.looks["time_s"][at[0] : at[-1] + 1], looked_px.reshape(-1, 4), times_s, max_gap_s)
+        """The times of every frame from the first row to the last, and the box in each."""
+        times_s, looked_s = (each[_span(each, rows["time_s"])] for each in (self.times_s, self.looked_s))
+        return times_s, resample(looked_s, filled_px(self.looks, rows), times_s, max_gap_s)
 
     def person_columns(self, track: Track) -> Columns:
         times_s, boxes_px = self._filled(track.rows, MAX_LOST_S)
@@ -119,7 +113,7 @@ class Shot:
 
     def ball_columns(self, rows: np.ndarray) -> Columns:
         times_s, boxes_px = self._filled(rows, MAX_GAP_S + 0.01)
-        x_px, y_px = (boxes_px.reshape(-1, 2, 2).mean(1) * self.video.to_source).T
+        x_px, y_px = (centres_px(boxes_px) * self.video.to_source).T
         return self.timeline.columns(times_s) | {
             "x_px": x_px,
             "y_px": y_px,

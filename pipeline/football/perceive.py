@@ -8,9 +8,10 @@ import numpy as np
 from shotbook.models.device import best_device
 from shotbook.models.weights import Weights
 from shotbook.pipeline.football.calibrate import Calibrator
-from shotbook.pipeline.football.camera import CUT, SHRINK, move_between
+from shotbook.pipeline.football.camera import SHRINK, move_between
 from shotbook.pipeline.football.detect import Detector
-from shotbook.pipeline.football.seen import BALL_SEEN, LOOK, PERSON, SURE_SCORE
+from shotbook.pipeline.football.pitch import grassy
+from shotbook.pipeline.football.seen import BALL_SEEN, CUT, LOOK, PERSON, SURE_SCORE
 from shotbook.pipeline.football.shirts import NumberReader, kit_of
 from shotbook.pipeline.geometry import box_iou
 from shotbook.pipeline.sports import Seen, Watcher
@@ -49,8 +50,7 @@ def looked_at(frames: Iterable[Frame]) -> Iterator[Frame]:
 
 def grass_top_share(rgb: np.ndarray) -> float:
     """How far down the picture the stands reach at their least. 0 where no grass shows."""
-    red, green, blue = rgb[:: len(rgb) // 60 + 1, :: rgb.shape[1] // 80 + 1].astype(int).transpose(2, 0, 1)
-    rows = ((green > red) & (green > blue + 8)).mean(1) > 0.15
+    rows = grassy(rgb[:: len(rgb) // 60 + 1, :: rgb.shape[1] // 80 + 1]).mean(1) > 0.15
     return float(rows.argmax() / len(rows))
 
 

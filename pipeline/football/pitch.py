@@ -38,3 +38,9 @@ PIECES_M = _pieces(0.9)  # (N, 2, 2): the paint in short straight pieces, so tha
 def beyond_m(points_m: np.ndarray) -> np.ndarray:
     """How far outside the lines. NaN stays NaN."""
     return (np.abs(points_m - SIZE_M / 2) - SIZE_M / 2).max(-1)
+
+
+def grassy(rgb: np.ndarray) -> np.ndarray:
+    """Of each pixel."""
+    red, green, blue = np.moveaxis(rgb.astype(int), -1, 0)
+    return (green > red) & (green > blue + 8)

@@ -1,11 +1,13 @@
 """Roles, teams and numbers, each decided once for a whole track."""
 
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
-from shotbook.pipeline.football import GOALKEEPER, PLAYER, REFEREE
-from shotbook.pipeline.football.pitch import SIZE_M
+from shotbook.pipeline.football import GOALKEEPER, PLAYER, REFEREE, ROLES
+from shotbook.pipeline.football.pitch import SIZE_M, beyond_m
+from shotbook.pipeline.football.seen import rows_at
 
 TEAMS = ("dark", "light")
 MOST_SEEDS = 24
@@ -17,6 +19,10 @@ SWAP_LOOKS = 6  # A track that shows each team's kit for this long has passed fr
 PLAIN_LEANING = 0.7  # Of the way between the kits. One look counts for no more.
 KEEPERS_REACH_M = 18
 MIN_DEFENDING = 0.04  # How much nearer to a goalkeeper, as a share, their own team is on the whole.
+MAX_OUTSIDE_M = 2.5  # Somebody who never comes nearer than this to the lines takes no part.
+BEHIND_GOAL_LINE_M = 0.5
+ON_PITCH_M = 1.5
+SAME_OFFICIAL_KIT = 25.0
 MIN_READING = 0.6
 MIN_VOTES, MIN_VOTE_SHARE = 2.0, 0.65
 
@@ -33,6 +39,10 @@ class Track:
     def chances(self) -> np.ndarray:
         """Of each role, by the detector."""
         return np.average(self.rows["roles"], 0, self.rows["score"])
+
+    @property
+    def known_m(self) -> np.ndarray:
+        return self.places_m[np.isfinite(self.places_m[:, 0])]
 
     @property
     def kit(self) -> np.ndarray:
@@ -76,16 +86,19 @@ def split_at_swaps(track: Track, centres: np.ndarray | None) -> list[Track]:
     return [piece for part in parts for piece in split_at_swaps(part, centres)]
 
 
+def _strangeness(track: Track, centres: np.ndarray) -> float:
+    """Above 1, it wears a third kit."""
+    return np.linalg.norm(track.kit - centres, axis=1).min() / (OWN_KIT_SHARE * np.linalg.norm(centres[0] - centres[1]))
+
+
 def name_teams(tracks: list[Track], centres: np.ndarray | None) -> None:
     for track in tracks:
         track.role = int(track.chances.argmax())
     if centres is None:
         return
-    between = np.linalg.norm(centres[0] - centres[1])
     for track in tracks:
         chance, apart = track.chances, np.linalg.norm(track.kit - centres, axis=1)
-        strangeness = apart.min() / (OWN_KIT_SHARE * between)
-        if chance[PLAYER] > 0.5 * min(strangeness, 1.4) ** 2:
+        if chance[PLAYER] > 0.5 * min(_strangeness(track, centres), 1.4) ** 2:
             track.role, track.team = PLAYER, int(apart.argmin()) if apart.max() > SURE_KIT_RATIO * apart.min() else None
         else:
             track.role = _official_or_keeper(track, chance)
@@ -93,12 +106,21 @@ def name_teams(tracks: list[Track], centres: np.ndarray | None) -> None:
 
 
 def _official_or_keeper(track: Track, chances: np.ndarray) -> int:
-    known_m = track.places_m[np.isfinite(track.places_m[:, 0])]
-    if not len(known_m):
+    if not len(known_m := track.known_m):
         return GOALKEEPER if chances[GOALKEEPER] > chances[REFEREE] else REFEREE
     from_goal_m = np.median(np.linalg.norm(np.abs(known_m - SIZE_M / 2) - (SIZE_M[0] / 2, 0), axis=1))
     keeping = (chances[GOALKEEPER] + 0.05) * (KEEPERS_REACH_M / max(from_goal_m, 1)) ** 2
     return GOALKEEPER if keeping > chances[REFEREE] + 0.05 else REFEREE
+
+
+def takes_part(track: Track, centres: np.ndarray | None) -> bool:
+    """Behind a goal line, where no assistant runs, a third kit is a steward's or a photographer's."""
+    if not len(known_m := track.known_m):
+        return True
+    if (beyond_m(known_m) > MAX_OUTSIDE_M).mean() >= 0.9:
+        return False
+    behind = (np.abs(known_m[:, 0] - SIZE_M[0] / 2) > SIZE_M[0] / 2 + BEHIND_GOAL_LINE_M).mean() >= 0.9
+    return not (behind and centres is not None and _strangeness(track, centres) > 1)
 
 
 def _side_keepers(tracks: list[Track]) -> None:
@@ -120,7 +142,7 @@ def _leaning(rows: np.ndarray, players: list[np.ndarray]) -> tuple[float, int]:
     """The sum over looks of how much nearer the second team is, and the number of looks that show both."""
     ratios = []
     for row in rows:
-        shown = [side[slice(*np.searchsorted(side["time_s"], row["time_s"] + np.array([0, 1e-6])))] for side in players]
+        shown = [rows_at(side, row["time_s"]) for side in players]
         if min(map(len, shown)) >= 2:
             first, second = (np.sort(np.abs(side["box_px"][:, 0] - row["box_px"][0]))[:4].mean() + 1 for side in shown)
             ratios.append((first - second) / (first + second))
@@ -156,7 +178,22 @@ def name_numbers(tracks: list[Track], still: bool) -> None:
 
 
 def identities(tracks: list[Track]) -> np.ndarray:
-    """From 0, for one shot's tracks. Those with the same team and number are one person, who has come back."""
-    keys = [(track.team, track.number) if track.number and track.team is not None else id(track) for track in tracks]
-    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
-    return np.array([numbers[key] for key in keys], int)
+    """From 0, for one shot's tracks. A shirt that only one person wears shows that they have come back."""
+    numbers, latest, fresh = np.zeros(len(tracks), int), dict[object, int](), count()
+    for index in np.argsort([track.rows["time_s"][0] for track in tracks], kind="stable").tolist():
+        track, shirt = tracks[index], _shirt(tracks[index])
+        earlier = tracks[latest[shirt]] if shirt in latest else None
+        gone = earlier is None or earlier.rows["time_s"][-1] < track.rows["time_s"][0]
+        same = earlier and gone and (track.number or np.linalg.norm(earlier.kit - track.kit) < SAME_OFFICIAL_KIT)
+        numbers[index] = numbers[latest[shirt]] if same else next(fresh)
+        latest |= {shirt: index} if shirt and gone else {}
+    return numbers
+
+
+def _shirt(track: Track) -> object:
+    """A team's number; the referee, whose assistants keep to the lines; or the keeper of one goal."""
+    if track.number and track.team is not None:
+        return track.team, track.number
+    if track.role == PLAYER or (beyond_m(track.places_m) < -ON_PITCH_M).mean() < 0.5:
+        return None
+    return ROLES[track.role], track.role == GOALKEEPER and track.known_m[:, 0].mean() > SIZE_M[0] / 2

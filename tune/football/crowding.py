@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from shotbook.pipeline.football import BALL
+from shotbook.pipeline.football.pitch import grassy
 from shotbook.pipeline.geometry import box_iou
 
 MIN_SPRITE_PX = 30
@@ -42,9 +43,7 @@ def paste(rgb: np.ndarray, rgba: np.ndarray, box_px: np.ndarray) -> None:
 def far_edge_px(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
     """A point where the grass meets the boards. The labelled cameras are high, so few of their people stand there."""
     x_px = int(rng.integers(rgb.shape[1]))
-    red, green, blue = rgb[:, max(0, x_px - 8) : x_px + 8].astype(int).transpose(2, 0, 1)
-    grassy = ((green > red) & (green > blue + 8)).mean(1)
-    y_px = int(np.cumsum(0.6 - grassy).argmax())
+    y_px = int(np.cumsum(0.6 - grassy(rgb[:, max(0, x_px - 8) : x_px + 8]).mean(1)).argmax())
     return np.array([x_px, y_px], float) if MIN_SPRITE_PX / 2 < y_px < len(rgb) / 2 else None
 
 
