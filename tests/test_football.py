@@ -112,13 +112,15 @@ def test_the_referee_who_comes_back_keeps_the_id():
 
 
 @pytest.mark.parametrize(
-    ("decoy_px", "decoy_speed_px"), [((800, 500), PAN_PX), ((250, 250), PAN_PX), ((900, 600), 0)], ids=str
+    ("decoy_px", "decoy_speed_px"),
+    [((800, 500), PAN_PX), ((250, 250), PAN_PX), ((900, 600), 0), ((552, 302), PAN_PX - 3.84)],
+    ids=str,
 )
 def test_the_ball_is_what_moves_and_no_spot_or_logo(decoy_px, decoy_speed_px):
-    """The second decoy lies at a player's feet."""
+    """The second decoy lies at a player's feet, and the last is a head."""
     (looks, people), balls = panned(), np.zeros((51, 2), BALL_SEEN)
     steps = np.arange(51)[:, None, None] * [(decoy_speed_px, 0), (PAN_PX + 9, 0)]
-    balls["time_s"], balls["score"] = looks["time_s"][:, None], (0.9, 0.45)
+    balls["time_s"], balls["score"] = looks["time_s"][:, None], (0.9, 0.55)
     balls["box_px"] = np.tile(steps + np.array([decoy_px, (100, 450)]), 2) + np.array([-3, -3, 3, 3])
     assert np.array_equal(np.concatenate(ball_path(looks, balls.ravel(), people.ravel())), balls[:, 1])
     assert ball_path(looks, balls[:, 0], people.ravel()) == []

@@ -1,6 +1,6 @@
 """The ball's path through one camera shot: the best chain of candidates, which boots seldom form.
 
-Paint, litter and logos do form one, but they never move, and mostly have nobody beside them.
+Heads do form one. So do paint, litter and logos, but they never move, and mostly have nobody beside them.
 """
 
 import numpy as np
@@ -11,23 +11,26 @@ from shotbook.pipeline.geometry import centres_px, project
 
 MAX_GAP_S = 0.5
 USUAL_SPEED_PX = 350  # A second, less the camera's move.
-EVEN_SCORE = 0.2
-RESTART_COST = 1.6
+EVEN_SCORE = 0.35
+STILL_SCORE = 0.6  # A still picture has only this to go by.
+RESTART_COST = 1.2
 RESTING_S = 0.3  # A candidate rests if another, this long before or after it, is
-RESTING_PX = 4.0  # this near on the grass or on the screen.
+RESTING_WIDTHS = 0.7  # this near on the grass or on the screen.
 RESTING_GAIN = 0.15
 ATTENDED_HEIGHTS = 2.5  # From somebody's feet.
+HEAD_SHARE = 0.25  # Of a person's box. A header is too brief to be missed.
 MIN_MOVING = 3  # Candidates of a stretch.
 
 
 def ball_path(looks: np.ndarray, balls: np.ndarray, people: np.ndarray) -> list[np.ndarray]:
     """The unbroken stretches, each as rows of `balls`."""
-    if len(looks) == 1:  # A still picture has only its score to go by.
-        return [balls[:1]] if len(balls) and balls["score"][0] > 2 * EVEN_SCORE else []
+    if len(looks) == 1:
+        return [balls[:1]] if len(balls) and balls["score"][0] > STILL_SCORE else []
+    balls = balls[np.array([not _is_head(ball, people) for ball in balls], bool)]
     apart_px, resting = _distances_px(looks, balls), np.zeros(len(balls), bool)
     for index, (on_grass_px, on_screen_px) in enumerate(apart_px):
         earlier = np.arange(index - len(on_grass_px), index)
-        same = np.minimum(on_grass_px, on_screen_px) < RESTING_PX
+        same = np.minimum(on_grass_px, on_screen_px) < RESTING_WIDTHS * np.ptp(balls["box_px"][index, ::2])
         same &= balls["time_s"][index] - balls["time_s"][earlier] >= RESTING_S
         resting[earlier[same]], resting[index] = True, same.any()
     gains = np.log(balls["score"] / EVEN_SCORE)
@@ -50,8 +53,18 @@ def _distances_px(looks: np.ndarray, balls: np.ndarray) -> list[tuple[np.ndarray
     return found
 
 
+def _boxes_px(people: np.ndarray, time_s: float) -> np.ndarray:
+    return (shown := rows_at(people, time_s))["box_px"][shown["score"] > SURE_SCORE]
+
+
+def _is_head(ball: np.void, people: np.ndarray) -> bool:
+    boxes_px = _boxes_px(people, ball["time_s"])
+    across, down = ((centres_px(ball["box_px"]) - boxes_px[:, :2]) / (boxes_px[:, 2:] - boxes_px[:, :2])).T
+    return bool(((np.abs(across - 0.5) < 0.5) & (down > 0) & (down < HEAD_SHARE)).any())
+
+
 def _attended(ball: np.void, people: np.ndarray) -> bool:
-    boxes_px = (shown := rows_at(people, ball["time_s"]))["box_px"][shown["score"] > SURE_SCORE]
+    boxes_px = _boxes_px(people, ball["time_s"])
     apart_px = np.linalg.norm(feet_of(boxes_px) - centres_px(ball["box_px"]), axis=1)
     return bool((apart_px < ATTENDED_HEIGHTS * (boxes_px[:, 3] - boxes_px[:, 1])).any())
 
