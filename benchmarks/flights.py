@@ -27,7 +27,7 @@ from shotbook.pipeline.segments import perceive_video
 from shotbook.pipeline.sports import Sport
 from shotbook.pipeline.tables import FLIGHT_COLUMNS, build_table
 from shotbook.pipeline.views import join_views
-from shotbook.tune.labels.rallies import find_clips
+from shotbook.tune.badminton.rallies import find_clips
 
 RALLIES = 150
 FPS = 25

@@ -2,7 +2,6 @@
 
     python benchmarks/matches.py real FOLDER_OF_RALLY_CLIPS FOLDER_OF_SHUTTLESET
     python benchmarks/matches.py simulated FOLDER_OF_SHUTTLESET [--matches 5] [--seed 0]
-    python benchmarks/matches.py cost VIDEO...
 
 Each simulated match has the real one's points, rally lengths up to MOST_SHOTS, and unshown rallies. They take the
 scoreboards in turn, and then none. Every other one is played in identical kits.
@@ -10,7 +9,6 @@ scoreboards in turn, and then none. Every other one is played in identical kits.
 
 import argparse
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +17,6 @@ import numpy as np
 import pandas as pd
 
 import shotbook
-from shotbook.models.weights import choose_weights
 from shotbook.pipeline.badminton.court import SIDES
 from shotbook.pipeline.badminton.scores.rules import SYSTEMS
 from shotbook.pipeline.badminton.scores.spelling import key_of, shortens
@@ -28,9 +25,6 @@ from shotbook.pipeline.badminton.simulator.broadcast import Point, Scene, broadc
 from shotbook.pipeline.badminton.simulator.camera import random_end_camera
 from shotbook.pipeline.badminton.simulator.render import Renderer
 from shotbook.pipeline.encode import write_video
-from shotbook.pipeline.segments import perceive_video
-from shotbook.pipeline.sports import Sport
-from shotbook.pipeline.video import probe
 
 FPS = 25
 MOST_SHOTS = 6
@@ -141,27 +135,9 @@ def real(clips: Path, shuttleset: Path, folder: Path) -> None:
     print(f"A scoreboard was read in {found['points_1'].notna().sum()} of all {len(found)}")
 
 
-def cost(paths: list[Path]) -> None:
-    """The processor time that following the score adds to the rest of the analysis, in one process."""
-    weights = choose_weights((sport := Sport("badminton")).models(), [])
-    perceiver, heads, spans_s = sport.perceiver(weights), sport.heads(weights), []
-    follow = heads.follow
-
-    def timed(*arguments: object) -> object:
-        started_s, rallies = time.process_time(), follow(*arguments)
-        spans_s.append(time.process_time() - started_s)
-        return rallies
-
-    heads.follow, started_s = timed, time.process_time()
-    for video in map(probe, paths):
-        heads(video, *perceive_video(video, perceiver)[:2])
-    rest_s = time.process_time() - started_s - sum(spans_s)
-    print(f"{sum(spans_s):.1f} s on top of {rest_s:.1f} s: {sum(spans_s) / rest_s:.1%}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["real", "simulated", "cost"])
+    parser.add_argument("kind", choices=["real", "simulated"])
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--matches", type=int, default=5)
     parser.add_argument("--seed", type=int, default=0)
@@ -171,8 +147,6 @@ def main() -> None:
         (folder := options.keep or Path(scratch)).mkdir(exist_ok=True)
         if options.kind == "real":
             real(*options.folders, folder)
-        elif options.kind == "cost":
-            cost(options.folders)
         else:
             simulated(*options.folders, options.matches, options.seed, folder)
 

@@ -17,7 +17,7 @@ from shotbook.pipeline.video import probe
 # Each is a file of `pipeline` and a function. None of them calls another.
 STAGES = {
     "decoding": "segments.py:frames",
-    "shuttle or ball": "ball.py:__call__",
+    "shuttle or ball": "spotting.py:__call__",
     "court": "badminton/calibrate.py:find_court",
     "people": "people.py:__call__",
     "poses": "poses.py:__call__",

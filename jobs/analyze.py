@@ -13,10 +13,11 @@ from shotbook import ShotbookError
 from shotbook.models.hub import adapted_backbones, hub_weights
 from shotbook.models.weights import choose_weights
 from shotbook.pipeline.archive import ArchiveRun, Method, Outcome, source_of
-from shotbook.pipeline.cluster import output_place, ray_session
+from shotbook.pipeline.cluster import ray_session
 from shotbook.pipeline.corners import read_corners
 from shotbook.pipeline.corrections.log import Log
 from shotbook.pipeline.inputs import StrPath, as_place, as_places, find_media
+from shotbook.pipeline.outputs import output_place
 from shotbook.pipeline.places import cause_of
 from shotbook.pipeline.pools import Request
 from shotbook.pipeline.segments import SEGMENT_S

@@ -12,10 +12,10 @@ from shotbook.pipeline.badminton.simulator.boards import LAYOUTS
 from shotbook.pipeline.badminton.simulator.broadcast import Point, broadcast_frames, script_broadcast
 from shotbook.pipeline.badminton.simulator.camera import Camera
 from shotbook.pipeline.badminton.simulator.render import Renderer
-from shotbook.pipeline.cluster import output_folder
 from shotbook.pipeline.encode import write_video
 from shotbook.pipeline.footage import Footage
 from shotbook.pipeline.inputs import StrPath
+from shotbook.pipeline.outputs import output_folder
 from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.store import Store
 from shotbook.tune.metrics import hit_counts

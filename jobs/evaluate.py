@@ -6,16 +6,16 @@ import pyarrow as pa
 
 from shotbook import ShotbookError
 from shotbook.models.weights import MODELS, choose_weights
-from shotbook.pipeline.cluster import output_folder
 from shotbook.pipeline.inputs import StrPath, as_paths
+from shotbook.pipeline.outputs import output_folder
 from shotbook.pipeline.places import LocalPlace, cause_of
 from shotbook.pipeline.sports import SPORTS, Sport, sport_of
+from shotbook.tune.badminton.scores import BadmintonScorer
 from shotbook.tune.cricket.scores import CricketScorer
 from shotbook.tune.diving.scores import DivingScorer
 from shotbook.tune.football.scores import FootballScorer
 from shotbook.tune.labels.groups import in_groups
 from shotbook.tune.registry import given_weights
-from shotbook.tune.scores import BadmintonScorer
 from shotbook.tune.table_tennis.scores import TableTennisScorer
 
 SCORERS = {

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from shotbook import ShotbookError
-from shotbook.pipeline.cluster import output_folder
 from shotbook.pipeline.inputs import StrPath, as_paths, as_places, find_media
+from shotbook.pipeline.outputs import output_folder
 
 
 def label(data: StrPath | Iterable[StrPath], out: StrPath, *, blazepose: StrPath, pictures: int = 100) -> int:

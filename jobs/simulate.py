@@ -4,9 +4,9 @@ from pathlib import Path
 
 from shotbook import ShotbookError
 from shotbook.pipeline.badminton.simulator.camera import Camera
-from shotbook.pipeline.cluster import output_folder
 from shotbook.pipeline.inputs import StrPath
-from shotbook.tune.simulated import write_simulated_set
+from shotbook.pipeline.outputs import output_folder
+from shotbook.tune.badminton.simulated import write_simulated_set
 
 
 def simulate(

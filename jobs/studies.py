@@ -14,9 +14,10 @@ import pyarrow as pa
 
 from shotbook import ShotbookError
 from shotbook.models.device import best_device
-from shotbook.pipeline.cluster import is_embedded, output_folder, ray_session
+from shotbook.pipeline.cluster import is_embedded, ray_session
 from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.inputs import StrPath, as_paths
+from shotbook.pipeline.outputs import output_folder
 from shotbook.pipeline.places import LocalPlace, Locked, cause_of
 from shotbook.pipeline.pools import Request
 from shotbook.pipeline.sports import sport_of

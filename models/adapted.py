@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import timm
 import torch
 from torch import nn
 
@@ -28,6 +27,8 @@ class LowRank(nn.Module):
 
 class Adapted(nn.Module):
     def __init__(self, name: str, size_px: tuple[int, int]) -> None:
+        import timm
+
         super().__init__()
         stored = {"file": hub_weights(name), "custom_load": False}
         trunk: Any = timm.create_model(name, True, pretrained_cfg_overlay=stored, num_classes=0, img_size=size_px[::-1])

@@ -6,13 +6,13 @@ number, as in `resnet18@3`, a timm model is cut short after that one of its feat
 
 import re
 from functools import partial
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 from unittest.mock import patch
 
-import timm
 import torch
 from torch import nn
 
@@ -28,13 +28,18 @@ CONVLSTM_PX = 64
 CONVLSTM_WIDTHS = (3, 8, 16, 24, 32)
 
 
+def _timm() -> Any:
+    """Its import takes two seconds, which the backbones that ship for diving and table tennis need not wait."""
+    return import_module("timm")
+
+
 def reads_frames(backbone: str) -> bool:
     return backbone != POSE
 
 
 def check_backbone(backbone: str) -> None:
     for name in backbone.split("+"):
-        if name not in (POSE, *OWN_LOOKERS) and not timm.is_model(re.sub(r"@[0-4]$", "", name)):
+        if name not in (POSE, *OWN_LOOKERS) and not _timm().is_model(re.sub(r"@[0-4]$", "", name)):
             raise ShotbookError(
                 f"no backbone is called {name!r}; there are pose, plain, convlstm, x3d and timm's models"
             )
@@ -52,11 +57,11 @@ def x3d_trunk(**sizes: float) -> tuple[nn.Sequential, int]:
 class Framewise(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.name, self.trunk = name, timm.create_model(name, num_classes=0)
+        self.name, self.trunk = name, _timm().create_model(name, num_classes=0)
         self.channels: Any = self.trunk.head_hidden_size
 
     def load_pretrained(self, kinetics: str) -> None:
-        self.trunk = timm.create_model(self.name, pretrained=True, num_classes=0)
+        self.trunk = _timm().create_model(self.name, pretrained=True, num_classes=0)
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         return self.trunk(clips.flatten(0, 1)).unflatten(0, clips.shape[:2])
@@ -71,7 +76,7 @@ class Shortened(nn.Module):
 
     def __init__(self, name: str, stage: str) -> None:
         super().__init__()
-        self.create = partial(timm.create_model, name, features_only=True, out_indices=[int(stage)])
+        self.create = partial(_timm().create_model, name, features_only=True, out_indices=[int(stage)])
         trunk: Any = self.create()
         self.trunk, self.channels = trunk, 2 * trunk.feature_info.channels()[0]
 

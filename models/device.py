@@ -20,6 +20,11 @@ class Device:
     dtype: torch.dtype
     int8: bool = False
 
+    @property
+    def exact(self) -> Device:
+        """For networks on tracks, which are too small to gain from fewer bits."""
+        return Device(self.name, torch.float32)
+
     def batches(self, items: np.ndarray, on_cpu: int) -> list[np.ndarray]:
         """A CPU is fastest while a batch fits its cache; a GPU wants far more."""
         size = on_cpu * (16 if self.name == "cuda" else 1)

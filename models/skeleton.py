@@ -11,6 +11,7 @@ KEYPOINTS = (
     ),
 )
 COCO_POINTS = 17
+BODY_POINTS = [0, *range(5, COCO_POINTS)]  # Of the head, only the nose.
 WRISTS = [9, 10]
 HIPS = [11, 12]
 ANKLES = [15, 16]

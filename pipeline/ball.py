@@ -1,20 +1,9 @@
-"""Follow a ball or shuttle: candidates in each frame, and then the best path through them."""
+"""A ball's or shuttle's best path through each frame's candidates."""
 
-import cv2
 import numpy as np
-import torch
 
-from shotbook.models import shuttle
-from shotbook.models.device import Device
-from shotbook.models.weights import Weights
 from shotbook.pipeline.geometry import resample
-from shotbook.pipeline.takes import Take
 
-CANDIDATES = 3
-# One row a frame. Candidates are x, y and score, best first.
-SIGHTING = np.dtype([("time_s", "f8"), ("repeat", "?"), ("candidates", "f4", (CANDIDATES, 3))])
-
-PLAIN_SCORES = (0.6, 0.2)  # A frame is plain if its best peak is above the first, and its next below the second.
 EVEN_SCORE = 0.45  # A candidate that scores more is worth adding to a path. Higher gives fewer points, and surer.
 FAINT_SCORE = 0.1
 MAX_GAIN = 1.4
@@ -28,42 +17,6 @@ USUAL_SPEED_PX_S = 1800.0
 LINKED_FRAMES = 8
 MAX_FILLED_S = 0.25
 MAX_FILLED_SPEED_PX_S = 3000.0
-
-
-class BallSpotter:
-    def __init__(self, weights: Weights, device: Device) -> None:
-        self.device = device
-        self.network = device.for_every_frame(weights.load())
-
-    @torch.inference_mode()
-    def __call__(self, take: Take, background: np.ndarray) -> np.ndarray:
-        """A SIGHTING for each frame. The network never sees a repeated frame: it gets the answer of the one before."""
-        count = len(take.greys)
-        height, width = background.shape
-        windows = np.arange(0, count, shuttle.FRAMES_OUT)[:, None] + np.arange(-1, shuttle.FRAMES_IN - 1)
-        padding = (0, 0, 0, -width % shuttle.SIZE_STEP, 0, -height % shuttle.SIZE_STEP)
-        found, offsets = [], None
-        for batch in self.device.batches(windows.clip(0, count - 1), on_cpu=1):
-            stacks = np.stack([cv2.merge([*(take.greys[index] for index in window), background]) for window in batch])
-            padded = torch.nn.functional.pad(torch.from_numpy(stacks).to(self.device.name), padding)
-            offsets = shuttle.offsets_of(padded[:1]) if offsets is None else offsets
-            logits = self._logits(shuttle.to_inputs(padded, offsets))
-            logits = logits[..., : height // shuttle.STRIDE, : width // shuttle.STRIDE]
-            found.append(shuttle.candidates(logits.flatten(0, 1), CANDIDATES).cpu().numpy())
-        rows = np.zeros(len(take.times_s), SIGHTING)
-        rows["time_s"] = take.times_s
-        rows["repeat"] = take.repeats
-        rows["candidates"] = np.concatenate(found)[take.distinct_index] * [2, 2, 1] + [0.5, 0.5, 0]
-        return rows
-
-    def _logits(self, inputs: torch.Tensor) -> torch.Tensor:
-        """Where there is doubt, the mirror image is a second opinion: false peaks seldom show in both."""
-        with self.device.autocast():
-            logits = self.network(inputs)[-1].float()
-            scores = shuttle.candidates(logits.flatten(0, 1), 2)[..., 2].view(len(inputs), -1, 2)
-            if (doubted := ((scores[..., 0] < PLAIN_SCORES[0]) | (scores[..., 1] > PLAIN_SCORES[1])).any(1)).any():
-                logits[doubted] = (logits[doubted] + self.network(inputs[doubted].flip(-1))[-1].flip(-1)) / 2
-        return logits
 
 
 def follow_ball(sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

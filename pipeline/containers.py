@@ -25,6 +25,15 @@ class Unreadable(VideoError):
 
 
 @contextmanager
+def naming(file: object) -> Iterator[None]:
+    """For callers that no row of `videos` speaks for: what is wrong with a file stops the command, under its name."""
+    try:
+        yield
+    except VideoError as error:
+        raise ShotbookError(f"{file}: {error}") from error
+
+
+@contextmanager
 def reading(file: Place) -> Iterator[BinaryIO]:
     try:
         with file.open() as opened:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shotbook.pipeline.containers import Unreadable, VideoError
+from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.pictures import warp
-from shotbook.pipeline.video import Video, read_frames
+from shotbook.pipeline.video import Video, read_again
 
 FRAME_REACH_S = 0.1
 
@@ -29,17 +29,12 @@ def cut_crops(video: Video, crops: Sequence[Crop]) -> list[np.ndarray]:
     if not crops:
         return []
     waiting = sorted(range(len(crops)), key=lambda index: -crops[index].time_s)
-    frames = read_frames(video, crops[waiting[-1]].time_s - FRAME_REACH_S, crops[waiting[0]].time_s + FRAME_REACH_S)
+    frames = read_again(video, crops[waiting[-1]].time_s - FRAME_REACH_S, crops[waiting[0]].time_s + FRAME_REACH_S)
     pictures = {}
-    frame = next(frames)
+    if (frame := next(frames, None)) is None:
+        raise VideoError(f"no frame can be decoded at {crops[waiting[-1]].time_s:.1f} s")
     while waiting:
-        try:
-            following = next(frames, None)
-        except Unreadable:
-            raise
-        except VideoError:  # Perception has reported it.
-            following = None
-        rgb = None
+        following, rgb = next(frames, None), None
         while waiting and (following is None or 2 * crops[waiting[-1]].time_s < frame.time_s + following.time_s):
             crop, rgb = crops[waiting[-1]], frame.rgb() if rgb is None else rgb
             pictures[waiting.pop()] = warp(rgb, crop.to_crop, crop.size_px)

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from shotbook import ShotbookError
-from shotbook.pipeline.containers import VideoError
+from shotbook.pipeline.containers import VideoError, naming
 from shotbook.pipeline.corrections.log import Correction
 from shotbook.pipeline.database import Database
 from shotbook.pipeline.encode import write_video
@@ -110,7 +110,7 @@ class Footage:
 
     def write(self, path: Path, start_s: float = 0, end_s: float = math.inf, drawn: bool = True) -> None:
         pictures = iter(self.pictures(start_s, end_s, drawn))
-        try:
+        with naming(self.source):
             if (first := next(pictures, None)) is None:
                 raise VideoError(f"it has no picture at {start_s:.1f} s")
             if self.still:
@@ -119,8 +119,6 @@ class Footage:
                 write_video(
                     path, ((time_s - first[0], rgb) for time_s, rgb in chain([first], pictures)), self.video.header_fps
                 )
-        except VideoError as error:
-            raise ShotbookError(f"{self.source}: {error}") from error
 
 
 def _by_time(rows: list[Row]) -> dict[float, list[Row]]:

@@ -34,11 +34,13 @@ def whole_camera(
     return cameras[misses.argmin()]
 
 
-def aimed_camera(eye_m: ArrayLike, target_m: ArrayLike, focal_px: float, size_px: tuple[int, int]) -> np.ndarray:
+def aimed_camera(
+    eye_m: ArrayLike, target_m: ArrayLike, focal_px: float, size_px: tuple[int, int], roll_rad: float = 0
+) -> np.ndarray:
     """3x4, from metres to pixels. The third coordinate is the depth in metres."""
     forward = np.subtract(target_m, eye_m, dtype=float)
     forward /= np.linalg.norm(forward)
-    right = np.cross([0, 0, 1], forward)  # Court axes are left-handed.
+    right = np.cross([roll_rad, 0, 1], forward)  # Court axes are left-handed.
     right /= np.linalg.norm(right)
     rotation = np.stack([right, np.cross(right, forward), forward])
     lens = np.array([[focal_px, 0, size_px[0] / 2], [0, focal_px, size_px[1] / 2], [0, 0, 1]])

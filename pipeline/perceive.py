@@ -10,11 +10,11 @@ from shotbook.models.detector import RACKET
 from shotbook.models.device import best_device
 from shotbook.models.weights import Weights
 from shotbook.pipeline import seen
-from shotbook.pipeline.ball import BallSpotter
 from shotbook.pipeline.geometry import box_iou, resample
 from shotbook.pipeline.people import PeopleDetector
 from shotbook.pipeline.poses import PoseEstimator
 from shotbook.pipeline.sports import Seen
+from shotbook.pipeline.spotting import BallSpotter
 from shotbook.pipeline.takes import Take, evenly, median_picture
 
 MIN_TAKE_S = 0.3  # Anything shorter beside a cut is a wipe or a flash.

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 PADDING = (114, 114, 114)
+SUBPIXEL_BITS = 4  # Of points that OpenCV draws through.
 
 
 def warp(rgb: np.ndarray, to_crop: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:

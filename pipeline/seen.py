@@ -19,6 +19,9 @@ PLAYER = np.dtype(
         ("keypoints", "f4", (len(KEYPOINTS), 3)),
     ]
 )
+CANDIDATES = 3
+# One row a frame. The ball's candidates are x, y and score, best first.
+SIGHTING = np.dtype([("time_s", "f8"), ("repeat", "?"), ("candidates", "f4", (CANDIDATES, 3))])
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import numpy as np
 
 RATE_HZ = 30
+GRAVITY_M_S2 = 9.81
 EVENT_SPREAD_STEPS = 1.2  # The networks mark an event with a bell of this deviation.
 
 

@@ -172,6 +172,16 @@ def read_frames(
                 yield Frame(time_s, planes, video.quarter_turns, damage, video.mirrored)
 
 
+def read_again(video: Video, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Frame]:
+    """For a head. Damage merely ends the frames, as perception has reported it."""
+    try:
+        yield from read_frames(video, start_s, end_s)
+    except Unreadable:
+        raise
+    except VideoError:
+        return
+
+
 @contextmanager
 def _packets_from(video: Video, start_s: float) -> Iterator[tuple[Stream, Iterator[av.Packet]]]:
     if start_s > 0:

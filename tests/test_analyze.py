@@ -21,9 +21,9 @@ from shotbook.pipeline.badminton.simulator.camera import Camera
 from shotbook.pipeline.badminton.simulator.render import Renderer
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.tables import SCHEMAS
+from shotbook.tune.badminton.shot_scores import challenge_score
+from shotbook.tune.badminton.simulated import true_shots
 from shotbook.tune.metrics import hit_counts, point_counts
-from shotbook.tune.shot_scores import challenge_score
-from shotbook.tune.simulated import true_shots
 
 
 def table(out, name):

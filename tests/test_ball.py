@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shotbook.models import shuttle
-from shotbook.pipeline.ball import SIGHTING, follow_ball
+from shotbook.pipeline.ball import follow_ball
+from shotbook.pipeline.seen import SIGHTING
+from shotbook.pipeline.spotting import _doubted_tiles, _inner_px
 
 
 def flight(frames=40):
@@ -59,3 +61,18 @@ def test_peaks_are_found_between_cells():
 def test_every_decoder_level_is_supervised():
     logits = shuttle.Network().train()(torch.zeros(2, shuttle.FRAMES_IN + 1, 64, 64))
     assert [level.shape[-1] for level in logits] == [8, 16, 32]
+
+
+@given(
+    st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1), st.floats(0.06, 0.59)), min_size=12, max_size=12),
+    st.sampled_from([(640, 368), (368, 640), (2048, 112)]),
+)
+def test_every_peak_in_doubt_gets_a_second_opinion(peaks, size_px):
+    peaks, size_px = np.reshape(peaks, (4, 3, 3)) * [*size_px, 1], np.array(size_px)
+    tiles = np.array(list(_doubted_tiles(peaks, size_px)))
+    assert not (tiles % shuttle.SIZE_STEP).any()
+    assert ((tiles >= 0) & (tiles <= size_px)).all()
+    inner = np.array([_inner_px(tile, size_px) for tile in tiles])
+    for point_px in peaks[..., :2].reshape(-1, 2):
+        assert ((inner[:, 0] <= point_px) & (point_px <= inner[:, 1])).all(1).any()
+    assert not list(_doubted_tiles(np.tile([(9, 9, 0.9), (50, 50, 0.1), (0, 0, 0)], (4, 1, 1)), size_px))

@@ -12,9 +12,9 @@ from shotbook.jobs.cli import main
 from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.store import Store, stage_tables
 from shotbook.pipeline.tables import build_table, record_table
-from shotbook.tune.labels.shots import read_shots
+from shotbook.tune.badminton.shot_scores import challenge_score
+from shotbook.tune.badminton.shots import read_shots
 from shotbook.tune.metrics import calibration_error
-from shotbook.tune.shot_scores import challenge_score
 
 HEADER = (
     "ShotSeq,HitFrame,Hitter,RoundHead,Backhand,BallHeight,LandingX,LandingY,"

@@ -10,9 +10,9 @@ from made import ANN, BADMINTON, BEA, SHOTS, commit, correct, rows
 import shotbook
 from shotbook import ShotbookError
 from shotbook.pipeline.video import read_frames
+from shotbook.tune.badminton.rallies import find_clips
 from shotbook.tune.corrected import with_corrections
 from shotbook.tune.diving.labels import find_performances
-from shotbook.tune.labels.rallies import find_clips
 
 DIVE = {"dive": [1], "start_s": 1.0, "end_s": 3.0, "code": "407C", "difficulty": 3.2, "execution": 8.0, "score": 76.8}
 

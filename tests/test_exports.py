@@ -13,8 +13,8 @@ from made import ANN, BADMINTON, BEA, RALLIES, commit, rows
 import shotbook
 from shotbook import ShotbookError
 from shotbook.pipeline.video import probe, read_frames
-from shotbook.tune.labels.rallies import read_shuttle
-from shotbook.tune.labels.shots import shuttleset_strokes
+from shotbook.tune.badminton.rallies import read_shuttle
+from shotbook.tune.badminton.shots import shuttleset_strokes
 
 
 @pytest.fixture

@@ -8,12 +8,13 @@ from scipy.integrate import solve_ivp
 
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.flights import FLIGHTS_AT_ONCE, TIME, fit_flights
-from shotbook.pipeline.badminton.physics import GRAVITY_M_S2, TERMINAL_SPEED_M_S, Arcs, aim
+from shotbook.pipeline.badminton.physics import TERMINAL_SPEED_M_S, Arcs, aim
 from shotbook.pipeline.badminton.simulator.camera import Camera, random_end_camera
 from shotbook.pipeline.badminton.simulator.flight import STEP_S, flight_between
 from shotbook.pipeline.cadence import filmed_s
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.lens import position_m, whole_camera
+from shotbook.pipeline.tracks import GRAVITY_M_S2
 
 CAMERA = Camera()
 # A clear, a smash, a block and a lob, each as its contact and its least flight time.

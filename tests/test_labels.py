@@ -14,11 +14,11 @@ from toy import write_ramp
 from shotbook import ShotbookError
 from shotbook.models.skeleton import KEYPOINTS
 from shotbook.pipeline.places import walk
+from shotbook.tune.badminton.rallies import find_clips, read_shuttle
+from shotbook.tune.badminton.tracks import find_tracked_rallies
 from shotbook.tune.labels.classes import find_classed
 from shotbook.tune.labels.groups import in_groups, venue_of_match
 from shotbook.tune.labels.people import find_pictures
-from shotbook.tune.labels.rallies import find_clips, read_shuttle
-from shotbook.tune.labels.tracks import find_tracked_rallies
 from shotbook.tune.splits import split_items
 
 

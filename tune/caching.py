@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shotbook import ShotbookError
-from shotbook.pipeline.containers import VideoError
+from shotbook.pipeline.containers import naming
 from shotbook.pipeline.places import LocalPlace
 
 
@@ -19,9 +18,7 @@ class CachedArray:
 
     def made(self, make: Callable[[], np.ndarray]) -> Path:
         if not self.path.exists():
-            try:
+            with naming(self.source):
                 np.save(content := io.BytesIO(), make())
-            except VideoError as error:
-                raise ShotbookError(f"{self.source}: {error}") from error
             LocalPlace(self.path).write(content.getvalue())
         return self.path

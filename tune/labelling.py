@@ -8,9 +8,10 @@ import numpy as np
 from rich.progress import track
 
 from shotbook.models.skeleton import box_around
-from shotbook.pipeline.video import Video, probe, read_frames
+from shotbook.pipeline.video import Video, read_frames
 from shotbook.tune.labels.coco import CocoWriter
 from shotbook.tune.labels.groups import group_of_file
+from shotbook.tune.labels.videos import probe_labelled
 from shotbook.tune.teachers import BoxTeacher, PoseTeacher
 
 FOLLOWED_S = 0.5
@@ -24,7 +25,7 @@ def label_footage(files: list[Path], out: Path, blazepose: Path, pictures: int) 
     writer = CocoWriter(out, "Model-labelled by DETR and BlazePose")
     for position in track((np.arange(pictures) + 0.5) * len(files) / pictures, "Labelling"):
         path = files[int(position)]
-        video = probe(path)
+        video = probe_labelled(path)
         start_s = position % 1 * max(0, video.duration_s - FOLLOWED_S)
         shown = _pictures(video, start_s)
         if not shown:

@@ -141,7 +141,7 @@ def _training_device() -> Device:
     device = best_device()
     if device.name == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
         return Device("cuda", torch.bfloat16)
-    return Device(device.name, torch.float32) if device.dtype == torch.float16 else device  # Its gradients underflow.
+    return device.exact if device.dtype == torch.float16 else device  # Its gradients underflow.
 
 
 def _blend(averages: Any, currents: Any, count: Any) -> None:

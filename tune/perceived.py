@@ -14,11 +14,13 @@ from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.seen import Ground
 from shotbook.pipeline.segments import SegmentResult, perceive_video
-from shotbook.pipeline.sports import Sport
+from shotbook.pipeline.sports import Sport, Timeline
+from shotbook.pipeline.spotting import BallSpotter
+from shotbook.pipeline.takes import median_picture
 from shotbook.pipeline.video import Video
 from shotbook.pipeline.views import View, join_views
+from shotbook.tune.badminton.rallies import Clip
 from shotbook.tune.labels.groups import refuse_leak
-from shotbook.tune.labels.rallies import Clip
 from shotbook.tune.recipes.base import Sources
 
 MIN_VIEW_S = 0.55
@@ -60,3 +62,9 @@ def perceive_clips(clips: list[Clip], sources: Sources) -> Iterator[Perceived]:
         if (frames := clip.shots["HitFrame"].to_numpy(int)).max(initial=0) >= len(times_s):
             raise ShotbookError(f"{clip.video.file}: a HitFrame is past its {len(times_s)} frames")
         yield from (Perceived(clip, view, times_s[frames]) for view in views if len(frames))
+
+
+def spot_video(video: Video, spotter: BallSpotter) -> tuple[Timeline, np.ndarray]:
+    """The ball's candidates alone. No court is needed, so any camera will do."""
+    timeline, seen, _ = perceive_video(video, lambda take: {"ball": spotter(take, median_picture(take.greys))})
+    return timeline, seen["ball"]

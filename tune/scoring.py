@@ -1,22 +1,32 @@
 """What every sport's scorer shares."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from shotbook import ShotbookError
 from shotbook.models.weights import Weights
 from shotbook.pipeline.segments import perceive_video
-from shotbook.pipeline.sports import Sport
+from shotbook.pipeline.sports import Findings, Sport
 from shotbook.pipeline.tables import build_table
 from shotbook.pipeline.video import Video
 from shotbook.tune.figures import Figure, Grouped, groups_of
 from shotbook.tune.labels.groups import in_groups
 from shotbook.tune.metrics import Counts
 from shotbook.tune.validation import confusion_csv, confusion_png
+
+
+@dataclass(frozen=True)
+class Analysed:
+    times_s: np.ndarray  # Of every frame.
+    findings: Findings
+
+    def __call__(self, table: str) -> pd.DataFrame:
+        return build_table(table, self.findings.batches.get(table, []), {}).to_pandas()
 
 
 @dataclass(frozen=True)
@@ -27,13 +37,13 @@ class Scorer:
     groups: Sequence[str]
     weights: Mapping[str, Weights]
 
-    def analyser(self, sport: str) -> Callable[[Video], Callable[[str], pd.DataFrame]]:
-        """What `analyze` does, in this process: from a video to its tables, by name."""
+    def analyser(self, sport: str) -> Callable[[Video], Analysed]:
+        """What `analyze` does, in this process."""
         perceiver, heads = Sport(sport).perceiver(self.weights), Sport(sport).heads(self.weights)
 
-        def analyse(video: Video) -> Callable[[str], pd.DataFrame]:
-            batches = heads(video, *perceive_video(video, perceiver)[:2]).batches
-            return lambda table: build_table(table, batches.get(table, []), {}).to_pandas()
+        def analyse(video: Video) -> Analysed:
+            timeline, seen, _ = perceive_video(video, perceiver)
+            return Analysed(timeline.times_s, heads(video, timeline, seen))
 
         return analyse
 
@@ -44,6 +54,11 @@ class Scorer:
             if not any(in_groups(item.group, [name]) for item in items):
                 raise ShotbookError(f"--groups {name}: the data has only {sorted({item.group for item in items})}")
         return [item for item in items if not self.groups or in_groups(item.group, self.groups)]
+
+
+def share_figure(name: str, right: ArrayLike, unit: str, groups: Iterable[str]) -> Figure:
+    count, total = int(np.sum(right)), np.size(right)
+    return Figure(name, count / total if total else None, f"{count} of {total} {unit}", frozenset(groups))
 
 
 def f1_figures(name: str, results: Sequence[tuple[Grouped, Counts]], unit: str, of: str) -> Iterator[Figure]:

@@ -11,14 +11,13 @@ import numpy as np
 import torch  # noqa: F401  decord crashes if it is imported first.
 from filelock import FileLock
 
-from shotbook import ShotbookError
-from shotbook.pipeline.containers import VideoError
+from shotbook.pipeline.containers import VideoError, naming
 from shotbook.pipeline.encode import write_video
 from shotbook.pipeline.identity import short_hash
 from shotbook.pipeline.places import LocalPlace
 from shotbook.pipeline.takes import median_picture, split_takes
 from shotbook.pipeline.video import Frame, read_frames
-from shotbook.tune.labels.rallies import Clip
+from shotbook.tune.badminton.rallies import Clip
 from shotbook.tune.recipes.base import Sources
 
 BACKGROUND_FRAMES = (60, 150, 400)  # Takes come in many lengths, and so do their backgrounds.
@@ -81,10 +80,8 @@ def cache_stretches(clip: Clip, sources: Sources) -> list[Stretch]:
     folder.mkdir(exist_ok=True)
     with FileLock(folder / "lock"):  # A copy of the video, or another run, may be here too.
         if not (index_file := folder / "index.f64").exists():
-            try:
+            with naming(clip.video.file):
                 LocalPlace(index_file).write(_write_takes(clip, labelled_frames, folder).tobytes())
-            except VideoError as error:
-                raise ShotbookError(f"{clip.video.file}: {error}") from error
     index, stretches = np.fromfile(index_file).reshape(-1, 3), []
     for take in np.unique(index[:, 0]).astype(int):
         frames, times_s = index[index[:, 0] == take, 1:].T

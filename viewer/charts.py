@@ -6,6 +6,7 @@ from itertools import count
 import numpy as np
 
 from shotbook.pipeline.markings import markings_m
+from shotbook.pipeline.table_tennis import table
 from shotbook.viewer.listing import Listing
 from shotbook.viewer.mirror import Row
 
@@ -65,7 +66,8 @@ def charts_of(listing: Listing) -> dict[str, object]:
         x_m, y_m = f"{place}x_m", f"{place}y_m"
         if listing.sport == "table-tennis":  # In a side view, x runs along the table.
             x_m, y_m = (
-                f"if(hitter in ('left', 'right'), {side}, {end})" for side, end in ((f"1.525 - {y_m}", x_m), (x_m, y_m))
+                f"if(hitter in ('left', 'right'), {side}, {end})"
+                for side, end in ((f"{table.WIDTH_M} - {y_m}", x_m), (x_m, y_m))
             )
         columns = f"{listing.playable}, {x_m} as x_m, {y_m} as y_m, {kind} as kind, {subject.mix} as name"
         return listing.select(columns, f"and {place}x_m is not null and hash(rowid) % {every} = 0")

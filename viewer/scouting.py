@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from shotbook import ShotbookError
+from shotbook.pipeline.badminton.court import LENGTH_M, WIDTH_M
 from shotbook.pipeline.badminton.scores.spelling import key_of, shortens
 from shotbook.pipeline.badminton.who import UNNAMED
 from shotbook.pipeline.database import Database
@@ -134,8 +135,8 @@ class Scout:
     def landings(self) -> list[Row]:
         """Of the shots that ended a rally, as if all were played from the near end."""
         return self._rows(
-            f"""select if(hitter = 'near', landing_x_m, 6.1 - landing_x_m) as x_m, outcome,
-                if(hitter = 'near', landing_y_m, 13.4 - landing_y_m) as y_m
+            f"""select if(hitter = 'near', landing_x_m, {WIDTH_M} - landing_x_m) as x_m, outcome,
+                if(hitter = 'near', landing_y_m, {LENGTH_M} - landing_y_m) as y_m
             from hits where own and outcome in ('winner', 'error') and landing_x_m is not null
             order by hash(video, time_s) limit {PLACES}"""
         )

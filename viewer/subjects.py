@@ -7,6 +7,7 @@ from shotbook.pipeline import cricket
 from shotbook.pipeline.badminton import court, names
 from shotbook.pipeline.football import pitch
 from shotbook.pipeline.table_tennis import names as table_tennis
+from shotbook.pipeline.table_tennis import table
 
 FLAG = (True, False)
 OUTCOMES = ("continued", "winner", "error")
@@ -66,7 +67,7 @@ SUBJECTS = {
             "backhand": FLAG,
         },
         histograms=("rally_shots",),
-        ground_m=(1.525, 2.74),
+        ground_m=(table.WIDTH_M, table.LENGTH_M),
         places=("landing_",),
     ),
     "cricket": Subject("shots", ("shot", "type"), ("type",), ("shot",), {"type": cricket.TYPES}),

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
-import torch
 
-from shotbook.models.device import Device, best_device
+from shotbook.models.device import best_device
 from shotbook.models.weights import Weights
 from shotbook.pipeline.badminton import court, rows
 from shotbook.pipeline.badminton.calls import ending_chances
@@ -33,7 +32,7 @@ class Heads:
     """Each optional head runs if its weights are among those given."""
 
     def __init__(self, weights: Mapping[str, Weights]) -> None:
-        device = Device(best_device().name, torch.float32)  # These networks are too small to gain from less.
+        device = best_device().exact
         self.finder, self.reader = Finder(weights["hits"], device), Reader(weights["strokes"], device)
         self.sequencer = Sequencer(weights["sequence"], device) if "sequence" in weights else None
         self.closeups = [head(weights[name], device) for name, head in CLOSEUPS.items() if name in weights]

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from shotbook.models.hits import FEATURES
-from shotbook.models.skeleton import ANKLES, COCO_POINTS, HIPS, MIRRORED, WRISTS
+from shotbook.models.skeleton import ANKLES, BODY_POINTS, COCO_POINTS, HIPS, MIRRORED, WRISTS
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.geometry import project, resample
 from shotbook.pipeline.tracks import RATE_HZ, bridged
 from shotbook.pipeline.views import MAX_POSE_GAP_S, View
 
-BODY_POINTS = [0, *range(5, COCO_POINTS)]
 # Our pose network puts joints this much lower than the public tracks' does, on eight rallies that have both.
 OURS_LOWER_M = np.repeat([0.005, 0.03, 0.025, 0.015], [11, 2, 2, 2])
 SWAPPED = MIRRORED[:COCO_POINTS]

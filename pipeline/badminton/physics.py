@@ -5,7 +5,8 @@ A flight stays in one upright plane, so its vectors are complex numbers: metres 
 
 import numpy as np
 
-GRAVITY_M_S2 = 9.81
+from shotbook.pipeline.tracks import GRAVITY_M_S2
+
 TERMINAL_SPEED_M_S = 6.8
 # Close together at first, as a smash loses half of its speed in a twentieth of a second.
 GRID_S = 0.05 * np.expm1(np.linspace(0, np.log(4 / 0.05), 33))

@@ -6,7 +6,7 @@ import numpy as np
 from shotbook.models.batting import FRAME_PX
 from shotbook.models.detector import PERSON
 from shotbook.models.device import Device
-from shotbook.models.skeleton import BONES, COCO_POINTS
+from shotbook.models.skeleton import BODY_POINTS, BONES, COCO_POINTS
 from shotbook.models.weights import Weights
 from shotbook.pipeline.cricket.seen import PERSON_ROW
 from shotbook.pipeline.crops import box_crop
@@ -20,7 +20,6 @@ MIN_HEIGHT_SHARE = 0.09
 MIN_PROMINENCE_SHARE = 0.2  # Of the most prominent person's.
 MOST_PEOPLE = 3
 CROP_MARGIN = 1.35  # With room for the bat.
-BODY_POINTS = [0, *range(5, COCO_POINTS)]
 LIMBS = [*BONES[:12], (9, 10), (15, 16)]
 
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.table_tennis import table
+from shotbook.pipeline.tracks import GRAVITY_M_S2
 from shotbook.pipeline.views import View
 
 REACH_S = 0.1
 MAX_MOVED_S = 0.04
 MAX_OFF_TABLE_M = 0.15
-GRAVITY_M_S2 = 9.8
 
 
 def bounce_px(view: View, time_s: float) -> np.ndarray:

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import torch
 
-from shotbook.models.device import Device, best_device
+from shotbook.models.device import best_device
 from shotbook.models.weights import Weights
 from shotbook.pipeline.rows import court_columns, player_columns
 from shotbook.pipeline.sports import Findings, Seen, Timeline
@@ -23,7 +22,7 @@ NO_TABLE = "no table was found, so nothing is followed; --corners gives one"
 
 class Heads:
     def __init__(self, weights: Mapping[str, Weights]) -> None:
-        device = Device(best_device().name, torch.float32)
+        device = best_device().exact
         self.finder, self.namer = RallyFinder(weights["bounces"], device), Namer(weights["technique"], device)
         self.spans = SpanFinder(weights["ttstroke"], best_device()) if "ttstroke" in weights else None
 

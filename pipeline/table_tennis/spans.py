@@ -1,7 +1,7 @@
 """Find and name strokes from whole frames, as TTStroke-21 asks: its camera is on one player, and not on the table."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
@@ -10,9 +10,8 @@ import torch
 from shotbook.models.device import Device
 from shotbook.models.ttstroke import FRAME_PX
 from shotbook.models.weights import Weights
-from shotbook.pipeline.containers import Unreadable, VideoError
 from shotbook.pipeline.geometry import span_iou
-from shotbook.pipeline.video import Video, read_frames
+from shotbook.pipeline.video import Frame, Video, read_again
 
 THUMBNAIL_HZ = 12
 FRAMES = 12
@@ -22,10 +21,10 @@ MAX_TRIMMED_S = 3.5  # A video this short is one stroke or none.
 MAX_OVERLAP = 0.05
 
 
-def thumbnails(video: Video) -> Iterator[np.ndarray]:
+def thumbnails(frames: Iterable[Frame]) -> Iterator[np.ndarray]:
     """One for each tick of THUMBNAIL_HZ."""
     made = 0
-    for frame in read_frames(video):
+    for frame in frames:
         if (due := int(frame.time_s * THUMBNAIL_HZ + 0.01) + 1) > made:
             yield from [cv2.resize(frame.rgb(), FRAME_PX, interpolation=cv2.INTER_AREA)] * (due - made)
             made = due
@@ -49,17 +48,12 @@ class SpanFinder:
             0 < video.duration_s <= MAX_TRIMMED_S,
             deque[np.ndarray](maxlen=int(MAX_TRIMMED_S * THUMBNAIL_HZ) + 1),
         )
-        try:
-            for made, thumbnail in enumerate(thumbnails(video), 1):
-                recent.append(thumbnail)
-                if not trimmed and made % STRIDE == 0 and (lengths := [length for length in LENGTHS if length <= made]):
-                    clips = np.array([[recent[place] for place in window(-length, -1)] for length in lengths])
-                    for length, chances in zip(lengths, self.chances(clips)):
-                        yield (made - length) / THUMBNAIL_HZ, (made - 1) / THUMBNAIL_HZ, chances
-        except Unreadable:
-            raise
-        except VideoError:  # Perception has reported it.
-            pass
+        for made, thumbnail in enumerate(thumbnails(read_again(video)), 1):
+            recent.append(thumbnail)
+            if not trimmed and made % STRIDE == 0 and (lengths := [length for length in LENGTHS if length <= made]):
+                clips = np.array([[recent[place] for place in window(-length, -1)] for length in lengths])
+                for length, chances in zip(lengths, self.chances(clips)):
+                    yield (made - length) / THUMBNAIL_HZ, (made - 1) / THUMBNAIL_HZ, chances
         if trimmed and recent:
             yield 0, video.duration_s, self.chances(np.array(recent)[None, window(0, len(recent) - 1)])[0]
 

@@ -12,7 +12,7 @@ from shotbook.pipeline.sheets import MissingColumnsError, read_sheet, refuse_row
 from shotbook.pipeline.video import Video
 from shotbook.tune.labels.classes import class_name, find_classed
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.rallies import listed_videos
+from shotbook.tune.labels.videos import listed_videos
 
 # What each label allows. A reverse sweep is a stroke, but none of ours.
 TYPES_OF = {name: (name,) for name in TYPES} | {

@@ -14,14 +14,14 @@ import pandas as pd
 from scipy.io import loadmat
 
 from shotbook import ShotbookError
-from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.diving.codes import DIRECTIONS, POSITIONS, Dive, dive_of
 from shotbook.pipeline.given import name_key
 from shotbook.pipeline.inputs import VIDEO_SUFFIXES
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.sheets import MissingColumnsError, read_sheet, refuse_rows
-from shotbook.pipeline.video import Video, probe
+from shotbook.pipeline.video import Video
 from shotbook.tune.labels.groups import group_of_file
+from shotbook.tune.labels.videos import probe_labelled
 
 TEXT = ("clip", "dive_code", "caption", "diver", "athlete", "group")
 NUMBERS = ("score", "difficulty", "start_s", "end_s", "take_off_s", "entry_s", "jump_frame", "end_frame")
@@ -47,17 +47,10 @@ class _Videos:
     """Found by name, with or without the suffix."""
 
     def __init__(self, files: list[Path]) -> None:
-        self.named, self.probe = defaultdict(list), cache(self._probe)
+        self.named, self.probe = defaultdict(list), cache(probe_labelled)
         for path in (path for path in files if path.suffix.lower() in VIDEO_SUFFIXES):
             for name in {name_key(path.stem), name_key(path.name)}:
                 self.named[name].append(path)
-
-    @staticmethod
-    def _probe(path: Path) -> Video:
-        try:
-            return probe(path)
-        except VideoError as error:
-            raise ShotbookError(f"{path}: {error}") from error
 
     def find(self, name: str, listing: Path) -> list[Path]:
         """Those in the listing's own folder, if any are."""

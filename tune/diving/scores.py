@@ -1,7 +1,7 @@
 """Score the diving analysis from video alone, through the code that `analyze` runs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -14,7 +14,7 @@ from shotbook.pipeline.diving.reels import whole_reel
 from shotbook.tune.diving.labels import Performance, find_performances
 from shotbook.tune.figures import Figure
 from shotbook.tune.metrics import Counts
-from shotbook.tune.scoring import Scorer, f1_figures
+from shotbook.tune.scoring import Scorer, f1_figures, share_figure
 
 PLAIN_WORDS = frozenset("a an and the in into of on to with".split())  # noqa: SIM905
 
@@ -31,15 +31,19 @@ class DivingScorer(Scorer):
         groups, scores = frozenset(item.group for item in items), np.array([item.score for item in items])
         executions = scores / 3 / [item.difficulty for item in items]
 
-        def share(name: str, right: Sequence[bool] | pd.Series) -> Figure:
-            return Figure(name, float(np.mean(right)) if len(right) else None, f"{sum(right)} of {len(right)}", groups)
-
-        yield share("scored_share", found["score"].notna())
+        yield share_figure("scored_share", found["score"].notna(), "dives", groups)
         yield _spearman("score", found["score"], scores, groups)
         yield _spearman("execution", found["execution"], executions, groups)
         yield Figure("score_median_error", (found["score"] - scores).abs().median(), "points", groups)
-        yield share("in_interval", (found["score_low"] <= scores) & (scores <= found["score_high"]))
-        yield share("code_accuracy", [code == item.dive.code for item, code in zip(items, found["code"]) if item.dive])
+        yield share_figure(
+            "in_interval", (found["score_low"] <= scores) & (scores <= found["score_high"]), "dives", groups
+        )
+        yield share_figure(
+            "code_accuracy",
+            [code == item.dive.code for item, code in zip(items, found["code"]) if item.dive],
+            "dives",
+            groups,
+        )
         for column, true_s in zip(("take_off_s", "entry_s"), np.transpose([item.flight_s for item in items])):
             if len(errors_s := (found[column] - true_s).abs().dropna()):
                 yield Figure(f"median_error_{column}", errors_s.median(), f"{len(errors_s)} dives", groups)

@@ -19,13 +19,13 @@ from shotbook.pipeline.football.detect import Detector
 from shotbook.pipeline.football.seen import SURE_SCORE
 from shotbook.pipeline.football.shirts import NumberReader
 from shotbook.pipeline.geometry import box_iou
-from shotbook.pipeline.video import probe
 from shotbook.tune.figures import Figure, groups_of
 from shotbook.tune.football.labels import TrackedClip, find_boxes, find_numbers, find_pitches, find_tracked
 from shotbook.tune.labels.groups import in_groups
+from shotbook.tune.labels.videos import probe_labelled
 from shotbook.tune.metrics import Counts, box_counts, box_pairs
 from shotbook.tune.recipes.pitch import landmark_errors_m
-from shotbook.tune.scoring import Scorer, accuracy_figures, f1_figures
+from shotbook.tune.scoring import Scorer, accuracy_figures, f1_figures, share_figure
 
 BALL_TOLERANCE_SHARE = 0.008  # Of the picture's width.
 
@@ -46,7 +46,10 @@ class FootballScorer(Scorer):
         (pictures, pitches, numbers, clips), analyse = self._sets, self.analyser("football")
         counts, roles = [], list[tuple[Any, tuple[int, int]]]()
         for picture in pictures:
-            found, true = analyse(probe(picture.path))("people"), picture.boxes_px[picture.boxes_px[:, 4] != BALL]
+            found, true = (
+                analyse(probe_labelled(picture.path))("people"),
+                picture.boxes_px[picture.boxes_px[:, 4] != BALL],
+            )
             ours, theirs = box_pairs(found[EDGES].to_numpy(), true)
             counts.append((picture, Counts(len(ours), len(found), len(true))))
             roles += [
@@ -57,8 +60,8 @@ class FootballScorer(Scorer):
         yield from self.pitch() if pitches else ()
         yield from self.numbers() if numbers else ()
         for clip in clips:
-            tables = analyse(probe(clip.path))
-            yield from clip_figures(clip, tables("people"), tables("ball"), probe(clip.path).width_px)
+            tables = analyse(probe_labelled(clip.path))
+            yield from clip_figures(clip, tables("people"), tables("ball"), probe_labelled(clip.path).width_px)
 
     def footballers(self) -> Iterator[Figure]:
         detect, counts = Detector(self.weights["footballers"], best_device()), []
@@ -79,12 +82,9 @@ class FootballScorer(Scorer):
     def numbers(self) -> Iterator[Figure]:
         crops = self._needed(2, "crops of shirt numbers")
         found = NumberReader(self.weights["numbers"], best_device()).read([crop.rgb for crop in crops])[0]
-        yield _share("crop_accuracy", found == [crop.number for crop in crops], "crops", {crop.group for crop in crops})
-
-
-def _share(name: str, right: Any, unit: str, groups: set[str]) -> Figure:
-    value = float(np.mean(right)) if len(right) else None
-    return Figure(name, value, f"{np.sum(right):.0f} of {len(right)} {unit}", frozenset(groups))
+        yield share_figure(
+            "crop_accuracy", found == [crop.number for crop in crops], "crops", {crop.group for crop in crops}
+        )
 
 
 def clip_figures(clip: TrackedClip, people: pd.DataFrame, ball: pd.DataFrame, width_px: int) -> Iterator[Figure]:
@@ -101,18 +101,18 @@ def clip_figures(clip: TrackedClip, people: pd.DataFrame, ball: pd.DataFrame, wi
     matched, found = pd.concat(pairs), sum(len(ours) for _, ours in frames)
     yield from f1_figures("tracked_people", [(clip, Counts(len(matched), found, len(true)))], "boxes", "clip")
     yield from _hota_figures(frames, frozenset(groups))
-    yield _share("tracked_role_accuracy", matched["role"] == matched["true_role"].str.lower(), "boxes", groups)
+    yield share_figure("tracked_role_accuracy", matched["role"] == matched["true_role"].str.lower(), "boxes", groups)
 
     sided = matched.dropna(subset="true_team")
     ours, theirs = pd.factorize(sided["team"])[0], pd.factorize(sided["true_team"])[0]
-    yield _share("team_accuracy", max(ours == theirs, ours == 1 - theirs, key=sum), "boxes", groups)
+    yield share_figure("team_accuracy", max(ours == theirs, ours == 1 - theirs, key=sum), "boxes", groups)
 
     # A track stands for the person whom it covers most.
     owners = matched.groupby("track").agg({"true_track": lambda tracks: tracks.mode()[0], "number": "first"})
     numbered = owners.join(clip.tracks["jersey"], on="true_track").dropna()
-    yield _share("track_number_accuracy", numbered["number"] == numbered["jersey"], "tracks", groups)
+    yield share_figure("track_number_accuracy", numbered["number"] == numbered["jersey"], "tracks", groups)
     wearers = clip.tracks["jersey"].dropna().index
-    yield _share("numbered_share", wearers.isin(numbered["true_track"]), "numbered players", groups)
+    yield share_figure("numbered_share", wearers.isin(numbered["true_track"]), "numbered players", groups)
 
     both = true_ball.merge(ball, on="frame")
     errors_px = np.hypot(*(both[EDGES].to_numpy().reshape(-1, 2, 2).mean(1) - both[["x_px", "y_px"]].to_numpy()).T)

@@ -5,8 +5,9 @@ import numpy as np
 
 from shotbook.pipeline.football.pitch import GOAL_M, PIECES_M, SIZE_M
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.lens import aimed_camera
+from shotbook.pipeline.pictures import SUBPIXEL_BITS
 
-SUBPIXEL_BITS = 4
 _POSTS = np.array([(0, -0.5, 0), (0, -0.5, 1), (0, 0.5, 1), (0, 0.5, 0)]) * (1, *GOAL_M) + (0, SIZE_M[1] / 2, 0)
 GOALS_M = np.array([_POSTS, _POSTS + np.array([SIZE_M[0], 0, 0])])
 
@@ -16,13 +17,9 @@ def random_camera(rng: np.random.Generator, size_px: tuple[int, int]) -> np.ndar
     back_m = np.exp(rng.uniform(np.log(7), np.log(65)))
     aside_m = rng.normal(0, 2) if rng.random() < 0.75 else rng.uniform(-42, 42)
     eye_m = np.array([SIZE_M[0] / 2 + aside_m, SIZE_M[1] + back_m, (back_m + 34) * rng.uniform(0.12, 0.45)])
-    ahead = np.r_[rng.uniform(0.02, 0.98) * SIZE_M[0], rng.uniform(0.15, 0.85) * SIZE_M[1], 0] - eye_m
-    focal_px = size_px[0] * np.linalg.norm(ahead) / np.exp(rng.uniform(np.log(22), np.log(75)))
-    ahead /= np.linalg.norm(ahead)
-    right = np.cross([rng.normal(0, 0.01), 0, 1], ahead)
-    axes = np.array([right := right / np.linalg.norm(right), np.cross(right, ahead), ahead])
-    lens = np.array([[focal_px, 0, size_px[0] / 2], [0, focal_px, size_px[1] / 2], [0, 0, 1]])
-    return lens @ np.c_[axes, -axes @ eye_m]
+    target_m = np.r_[rng.uniform((0.02, 0.15), (0.98, 0.85)) * SIZE_M, 0]
+    focal_px = size_px[0] * np.linalg.norm(target_m - eye_m) / np.exp(rng.uniform(np.log(22), np.log(75)))
+    return aimed_camera(eye_m, target_m, focal_px, size_px, rng.normal(0, 0.01))
 
 
 def _noise(rng: np.random.Generator, cells: int, size_px: tuple[int, int]) -> np.ndarray:

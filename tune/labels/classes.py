@@ -9,7 +9,7 @@ from shotbook import ShotbookError
 from shotbook.pipeline.inputs import VIDEO_SUFFIXES
 from shotbook.pipeline.video import Video
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.rallies import probe_labelled
+from shotbook.tune.labels.videos import probe_labelled
 
 
 @dataclass(frozen=True)

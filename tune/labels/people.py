@@ -11,9 +11,10 @@ from shotbook.models.detector import PERSON
 from shotbook.models.skeleton import KEYPOINTS, box_around
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.sheets import read_sheet
-from shotbook.pipeline.video import probe, read_frames
+from shotbook.pipeline.video import read_frames
 from shotbook.tune.labels.coco import find_coco
 from shotbook.tune.labels.pictures import Kinds, Picture, corners_px, read_picture
+from shotbook.tune.labels.videos import probe_labelled
 from shotbook.tune.labels.yolo import find_yolo
 
 LIMB_POINTS = KEYPOINTS[5:17]
@@ -66,7 +67,7 @@ def _centre_boxes(path: Path, cache: Path) -> Iterator[Picture]:
             yield _from_fractions(folder / image, name, rows[columns].to_numpy(float))
     elif (video := path.with_name(f"{name}.mp4")).exists():
         rows_of = dict(list(read_sheet(path, numbers=["Frame", *columns]).groupby("Frame")))
-        for index, frame in enumerate(islice(read_frames(probe(video)), int(max(rows_of, default=0)) + 1)):
+        for index, frame in enumerate(islice(read_frames(probe_labelled(video)), int(max(rows_of, default=0)) + 1)):
             if index in rows_of:
                 cv2.imwrite(str(image := cache / f"{name}_{index}.jpg"), frame.rgb()[..., ::-1])
                 yield _from_fractions(image, name, rows_of[index][columns].to_numpy(float))

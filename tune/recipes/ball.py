@@ -14,11 +14,11 @@ from scipy.ndimage import binary_opening
 from shotbook.models.device import best_device
 from shotbook.models.shuttle import FRAMES_IN
 from shotbook.models.weights import choose_weights
-from shotbook.pipeline.ball import BallSpotter, follow_ball
-from shotbook.pipeline.segments import perceive_video
-from shotbook.pipeline.takes import median_picture
+from shotbook.pipeline.ball import follow_ball
+from shotbook.pipeline.spotting import BallSpotter
 from shotbook.pipeline.video import Video
-from shotbook.tune.labels.rallies import Clip
+from shotbook.tune.badminton.rallies import Clip
+from shotbook.tune.perceived import spot_video
 from shotbook.tune.recipes.base import Sources
 from shotbook.tune.recipes.shuttle import CROP_PX, ShuttleRecipe
 from shotbook.tune.table_tennis.labels import find_points
@@ -82,8 +82,8 @@ class BallRecipe(ShuttleRecipe):
 
 def _model_labels(video: Video, spotter: BallSpotter) -> np.ndarray:
     """Rows of frame, x and y, where the track flies smoothly. Elsewhere it may be on a shoe, or have lost the ball."""
-    timeline, seen, _ = perceive_video(video, lambda take: {"": spotter(take, median_picture(take.greys))})
-    path_px, distinct = follow_ball(seen[""])[0], ~seen[""]["repeat"]
+    timeline, sightings = spot_video(video, spotter)
+    path_px, distinct = follow_ball(sightings)[0], ~sightings["repeat"]
     path_px = np.pad(path_px[distinct].astype(float), ((1, 1), (0, 0)), constant_values=np.nan)
     speeds_px = np.linalg.norm(path_px[2:] - path_px[:-2], axis=1) / 2
     bends_px = np.linalg.norm(np.diff(path_px, 2, axis=0), axis=1)

@@ -108,7 +108,7 @@ class BouncesRecipe(Recipe):
 
     def validate(self, weights: Weights, device: Device) -> Validation:
         """Bounces within two steps, through the decoder that analysis uses."""
-        finder, counts = RallyFinder(weights, Device(device.name, torch.float32)), Counts()
+        finder, counts = RallyFinder(weights, device.exact), Counts()
         for point in self.points:
             found = [event.step for rally in finder(point.flight) for event in rally if not event.is_stroke]
             counts += time_counts(np.array(found), point.bounces[:, 0], 2.5)

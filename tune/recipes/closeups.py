@@ -13,8 +13,8 @@ from shotbook import ShotbookError
 from shotbook.pipeline.badminton import PERCEPTION
 from shotbook.pipeline.badminton.motion import lineup_of
 from shotbook.pipeline.crops import Crop, cut_crops
-from shotbook.tune.labels.rallies import Clip, find_clips
-from shotbook.tune.labels.tracks import TrackedRally
+from shotbook.tune.badminton.rallies import Clip, find_clips
+from shotbook.tune.badminton.tracks import TrackedRally
 from shotbook.tune.perceived import Perceived, perceive_clips
 from shotbook.tune.recipes.base import Recipe, Sources, balanced_chances
 from shotbook.tune.recipes.windows import tracked_rally

@@ -11,7 +11,7 @@ from shotbook.models.feet import GUESS_SPREAD_PX
 from shotbook.models.weights import Weights
 from shotbook.pipeline.badminton.closeups import FEET_PX, feet_crop
 from shotbook.pipeline.geometry import project
-from shotbook.tune.labels.tracks import TrackedRally
+from shotbook.tune.badminton.tracks import TrackedRally
 from shotbook.tune.perceived import Perceived
 from shotbook.tune.recipes.augment import varied
 from shotbook.tune.recipes.base import Batch

@@ -16,7 +16,7 @@ from shotbook.pipeline.badminton.names import IS_SERVE
 from shotbook.pipeline.badminton.rallies import MAX_FLIGHT_STEPS, decode_rallies
 from shotbook.pipeline.takes import evenly
 from shotbook.pipeline.tracks import RATE_HZ, bell
-from shotbook.tune.labels.tracks import TrackedRally
+from shotbook.tune.badminton.tracks import TrackedRally
 from shotbook.tune.metrics import Counts, hit_pairs
 from shotbook.tune.recipes.base import Batch
 from shotbook.tune.recipes.windows import WindowRecipe
@@ -48,7 +48,7 @@ class HitsRecipe(WindowRecipe):
 
     def validate(self, weights: Weights, device: Device) -> Validation:
         """On the tracks as they are, through the decoder that analysis uses."""
-        finder, pairs, right = Finder(weights, Device(device.name, torch.float32)), [], []
+        finder, pairs, right = Finder(weights, device.exact), [], []
         for index in evenly(len(self.rallies), VALIDATION_RALLIES):
             rally = self.rallies[index]
             chances = expit(finder.logits(rally.motion))

@@ -10,7 +10,7 @@ from shotbook.models.lines import MOMENTS, STRIPS
 from shotbook.pipeline.badminton.closeups import line_crops
 from shotbook.pipeline.badminton.names import ENDINGS
 from shotbook.pipeline.tracks import RATE_HZ
-from shotbook.tune.labels.tracks import TrackedRally
+from shotbook.tune.badminton.tracks import TrackedRally
 from shotbook.tune.perceived import Perceived
 from shotbook.tune.recipes.augment import varied
 from shotbook.tune.recipes.base import Batch, class_loss

@@ -13,9 +13,10 @@ from shotbook.pipeline.diving.perceive import thumbnails_of
 from shotbook.pipeline.inputs import VIDEO_SUFFIXES
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.takes import evenly
-from shotbook.pipeline.video import Video, probe, read_frames
+from shotbook.pipeline.video import Video, read_frames
 from shotbook.tune.diving.labels import Performance, find_performances
 from shotbook.tune.labels.groups import group_of_file
+from shotbook.tune.labels.videos import probe_labelled
 from shotbook.tune.recipes.augment import recolour
 from shotbook.tune.recipes.base import Batch, Recipe, Sources, heatmap_loss
 
@@ -47,7 +48,7 @@ class PhasesRecipe(Recipe):
         sets = [[path for path in walk([root]) if path.suffix.lower() in VIDEO_SUFFIXES] for root in sources.roots]
         others = [paths[at] for paths in sets if ours.isdisjoint(paths) for at in evenly(len(paths), MOST_OTHERS)]
         timed = [dive for dive in dives if np.isfinite(dive.flight_s).all()]
-        return [*timed, *(Other(probe(path), group_of_file(path)) for path in others if timed)]
+        return [*timed, *(Other(probe_labelled(path), group_of_file(path)) for path in others if timed)]
 
     def __init__(self, items: list[Performance | Other], sources: Sources) -> None:
         self.dives, self.others = [], []

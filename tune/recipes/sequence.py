@@ -11,8 +11,8 @@ from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.names import FLAGS, SUBTYPES
 from shotbook.pipeline.badminton.sequence import stroke_tokens
 from shotbook.pipeline.places import walk
-from shotbook.tune.labels.rallies import find_clips
-from shotbook.tune.labels.shots import StrokeRally, court_from_corners, find_stroke_rallies, strokes_of
+from shotbook.tune.badminton.rallies import find_clips
+from shotbook.tune.badminton.shots import StrokeRally, court_from_corners, find_stroke_rallies, strokes_of
 from shotbook.tune.recipes.base import Batch, Recipe, Sources, class_loss
 
 STROKES_A_SAMPLE = 16

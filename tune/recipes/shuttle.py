@@ -15,9 +15,10 @@ from shotbook import ShotbookError
 from shotbook.models.device import Device
 from shotbook.models.shuttle import FRAMES_IN, STRIDE, to_inputs
 from shotbook.models.weights import Weights
-from shotbook.pipeline.ball import BallSpotter, follow_ball
+from shotbook.pipeline.ball import follow_ball
+from shotbook.pipeline.spotting import BallSpotter
 from shotbook.pipeline.takes import Take, evenly, median_picture
-from shotbook.tune.labels.rallies import Clip, find_clips
+from shotbook.tune.badminton.rallies import Clip, find_clips
 from shotbook.tune.metrics import Counts, point_counts
 from shotbook.tune.recipes.augment import rotation
 from shotbook.tune.recipes.base import Batch, Recipe, Sources, balanced_chances, heatmap_loss

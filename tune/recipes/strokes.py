@@ -12,10 +12,10 @@ from shotbook.pipeline.badminton.plays import by_role
 from shotbook.pipeline.badminton.reading import DOWN, anchors, marked_features
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.places import walk
+from shotbook.tune.badminton.named_clips import CLASS_FOLDERS, named_rallies
+from shotbook.tune.badminton.tracks import TrackedRally
 from shotbook.tune.labels.classes import Classed, find_classed
-from shotbook.tune.labels.tracks import TrackedRally
 from shotbook.tune.recipes.base import Batch, Sources, class_loss
-from shotbook.tune.recipes.named_clips import CLASS_FOLDERS, named_rallies
 from shotbook.tune.recipes.windows import WindowRecipe
 
 MOST_EVENTS = 20

@@ -10,7 +10,7 @@ from shotbook.models.swing import CLASSES
 from shotbook.pipeline.badminton.closeups import SWING_FRAMES, swing_crops
 from shotbook.pipeline.badminton.names import FLAGS
 from shotbook.pipeline.tracks import bell
-from shotbook.tune.labels.tracks import TrackedRally
+from shotbook.tune.badminton.tracks import TrackedRally
 from shotbook.tune.perceived import Perceived
 from shotbook.tune.recipes.augment import varied
 from shotbook.tune.recipes.base import Batch, class_loss

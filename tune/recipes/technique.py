@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-import torch
 
 from shotbook import ShotbookError
 from shotbook.models.clips import POSE, reads_frames
@@ -126,7 +125,7 @@ class TechniqueRecipe(ClipRecipe):
 
     def validate(self, weights: Weights, device: Device) -> Validation:
         """As analysis names them. `accuracy` is the mean of the wing's and the type's."""
-        namer, found = Namer(weights, Device(device.name, torch.float32)), Validation({})
+        namer, found = Namer(weights, device.exact), Validation({})
         swings = [named for named in self.swings if named.video or not namer.reads_frames]
         chances = [
             namer.chances([named.swing], named.frames()[None] if namer.reads_frames else None) for named in swings

@@ -10,17 +10,16 @@ from filelock import FileLock
 from rich.console import Console
 from rich.progress import track
 
-from shotbook import ShotbookError
 from shotbook.models.device import Device
 from shotbook.models.layers import BACKBONE
 from shotbook.models.weights import Weights
-from shotbook.pipeline.containers import VideoError
+from shotbook.pipeline.containers import naming
 from shotbook.pipeline.encode import write_video
 from shotbook.pipeline.geometry import span_iou
 from shotbook.pipeline.table_tennis.names import TTSTROKE
 from shotbook.pipeline.table_tennis.spans import LENGTHS, THUMBNAIL_HZ, SpanFinder, thumbnails, window
 from shotbook.pipeline.takes import evenly
-from shotbook.pipeline.video import Video
+from shotbook.pipeline.video import Video, read_frames
 from shotbook.tune.recipes.augment import varied
 from shotbook.tune.recipes.base import Sources
 from shotbook.tune.recipes.clips import ClipRecipe, allowed
@@ -91,10 +90,8 @@ def _cached(video: Video, sources: Sources) -> Path:
     path = sources.cache / f"{sources.fingerprint(video.file.address)[:16]}.thumbnails.mp4"
     with FileLock(sources.cache / "thumbnails.lock"):
         if not path.exists():
-            pictures = ((place / THUMBNAIL_HZ, rgb) for place, rgb in enumerate(thumbnails(video)))
-            try:
+            pictures = ((place / THUMBNAIL_HZ, rgb) for place, rgb in enumerate(thumbnails(read_frames(video))))
+            with naming(video.file):
                 write_video(unfinished := path.with_stem("unfinished"), pictures, THUMBNAIL_HZ, **ENCODING)
-            except VideoError as error:
-                raise ShotbookError(f"{video.file}: {error}") from error
             unfinished.replace(path)
     return path

@@ -11,14 +11,14 @@ from shotbook import ShotbookError
 from shotbook.pipeline.badminton import PERCEPTION
 from shotbook.pipeline.badminton.motion import lineup_of
 from shotbook.pipeline.tracks import RATE_HZ
-from shotbook.tune.labels.rallies import Clip, find_clips
-from shotbook.tune.labels.shots import strokes_of
-from shotbook.tune.labels.tracks import TrackedRally, find_tracked_rallies, whole_rally
+from shotbook.tune.badminton.endings import Finisher
+from shotbook.tune.badminton.rallies import Clip, find_clips
+from shotbook.tune.badminton.refilming import random_camera, refilmed
+from shotbook.tune.badminton.shots import strokes_of
+from shotbook.tune.badminton.track_noise import replayed, retimed, with_dead_time, with_faults
+from shotbook.tune.badminton.tracks import TrackedRally, find_tracked_rallies, whole_rally
 from shotbook.tune.perceived import Perceived, perceive_clips
 from shotbook.tune.recipes.base import Recipe, Sources
-from shotbook.tune.recipes.endings import Finisher
-from shotbook.tune.recipes.refilming import random_camera, refilmed
-from shotbook.tune.recipes.track_noise import replayed, retimed, with_dead_time, with_faults
 from shotbook.tune.space import Range, Space
 
 WINDOW_STEPS = 256

@@ -9,12 +9,12 @@ import numpy as np
 
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.lens import position_m
+from shotbook.pipeline.pictures import SUBPIXEL_BITS
 from shotbook.pipeline.table_tennis.table import HEIGHT_M, LENGTH_M, NET_HEIGHT_M, WIDTH_M
 
 TOPS_RGB = ((45, 85, 165), (95, 135, 185), (125, 120, 215), (35, 105, 75), (55, 55, 62), (80, 72, 90), (28, 28, 32))
 LINE_M = 0.02
 OVERHANG_M = 0.1525
-SUBPIXEL_BITS = 4
 
 Scenery = Callable[[], np.ndarray]  # A new crop of a real picture, of the canvas's size.
 

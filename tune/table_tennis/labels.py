@@ -14,7 +14,7 @@ from shotbook.pipeline.table_tennis.names import SYNONYMS, TYPES, WINGS
 from shotbook.pipeline.video import Video
 from shotbook.tune.labels.classes import find_classed
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.rallies import listed_videos, require_frames
+from shotbook.tune.labels.videos import listed_videos, require_frames
 
 SIDE_OF = {"far": 0, "near": 1, "left": 0, "right": 1}
 # `frame` is NaN in a clip of one stroke. `side`, `backhand` and `type` are indices, or -1 where unknown.

@@ -13,7 +13,7 @@ from shotbook.pipeline.table_tennis.names import TTSTROKE, subtype_of
 from shotbook.pipeline.video import Video
 from shotbook.tune.labels.classes import class_name, find_classed
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.rallies import probe_labelled
+from shotbook.tune.labels.videos import probe_labelled
 
 CLASS_INDEX = {subtype_of(name): index for index, name in enumerate(TTSTROKE)}
 ANY_STROKE = -1

@@ -6,9 +6,10 @@ import numpy as np
 
 from shotbook.pipeline.table_tennis.rallies import LANDING, OWN_BOUNCE, RETURN, SERVICE
 from shotbook.pipeline.table_tennis.table import HEIGHT_M, LENGTH_M, MIDDLE_M, NET_HEIGHT_M, WIDTH_M
+from shotbook.pipeline.tracks import GRAVITY_M_S2
 
 TICK_S = 1 / 120
-GRAVITY = np.array([0, 0, -9.8])
+GRAVITY = np.array([0, 0, -GRAVITY_M_S2])
 UNSEEN = np.full(3, np.nan)
 
 

@@ -8,15 +8,11 @@ import numpy as np
 import pandas as pd
 
 from shotbook.models.device import best_device
-from shotbook.pipeline.segments import perceive_video
-from shotbook.pipeline.table_tennis.heads import Heads
 from shotbook.pipeline.table_tennis.names import TTSTROKE, TYPES, WINGS
-from shotbook.pipeline.table_tennis.perceive import Perceiver
 from shotbook.pipeline.table_tennis.spans import SpanFinder
-from shotbook.pipeline.tables import build_table
 from shotbook.tune.figures import Figure, groups_of
 from shotbook.tune.metrics import HIT_TOLERANCE_FRAMES, Counts, covered_iou, span_precision, time_counts
-from shotbook.tune.scoring import Scorer, accuracy_figures, f1_figures
+from shotbook.tune.scoring import Scorer, accuracy_figures, f1_figures, share_figure
 from shotbook.tune.table_tennis.labels import SIDE_OF, TYPE_INDEX, Point, find_points
 from shotbook.tune.table_tennis.mediaeval import find_actions
 from shotbook.tune.table_tennis.tracked import TOLERANCE_S, label_pairs
@@ -28,15 +24,11 @@ MAP_IOUS = np.linspace(0.5, 0.95, 10)
 
 class TableTennisScorer(Scorer):
     def table_tennis(self) -> Iterator[Figure]:
-        perceiver, heads = Perceiver(self.weights), Heads(self.weights)
+        analyse = self.analyser("table-tennis")
         results: dict[str, list[tuple[Point, Any]]] = defaultdict(list)
         for point in self.chosen(find_points(self.roots), "labelled table tennis videos"):
-            timeline, seen, _ = perceive_video(point.video, perceiver)
-            batches = heads(point.video, timeline, seen).batches
-            ball, shots, courts = (
-                build_table(name, batches.get(name, []), {}).to_pandas() for name in ("ball", "shots", "courts")
-            )
-            for name, result in [("table", len(courts) > 0), *_compare(point, timeline.times_s, ball, shots)]:
+            ball, shots, courts = map(analysed := analyse(point.video), ("ball", "shots", "courts"))
+            for name, result in [("table", len(courts) > 0), *_compare(point, analysed.times_s, ball, shots)]:
                 results[name].append((point, result))
         for name, unit in (("bounce", "bounces"), ("stroke", "strokes"), ("stroke_between_bounces", "placed strokes")):
             yield from f1_figures(name, results[name], unit, "clips")
@@ -49,9 +41,7 @@ class TableTennisScorer(Scorer):
             ("table", "table_found"),
         ):
             if rights := [right for _, right in results[name]]:
-                yield Figure(
-                    figure, float(np.mean(rights)), f"{sum(rights)} of {len(rights)} clips", groups_of(results[name])
-                )
+                yield share_figure(figure, rights, "clips", groups_of(results[name]))
 
     table = ball = bounces = technique = table_tennis
 

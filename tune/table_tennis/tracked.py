@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
-from shotbook.models.device import Device, best_device
+from shotbook.models.device import best_device
 from shotbook.models.weights import choose_weights
 from shotbook.pipeline.table_tennis import table
 from shotbook.pipeline.table_tennis.naming import swing_frames
@@ -80,7 +79,7 @@ def named_swings(points: list[Point], sources: Sources) -> Iterator[NamedSwing]:
     if not points:
         return
     refuse_leak(weights := choose_weights(("bounces",), sources.weights)["bounces"], sources.hold_out)
-    finder = RallyFinder(weights, Device(best_device().name, torch.float32))
+    finder = RallyFinder(weights, best_device().exact)
     for tracked in track_points(points, sources):
         rallies, labels = played_rallies(tracked.view, finder), tracked.point.strokes
         assert labels is not None

@@ -12,9 +12,8 @@ from shotbook.pipeline.badminton.scores.repeats import likenesses
 from shotbook.pipeline.badminton.scores.rules import could_be_over, plus
 from shotbook.pipeline.badminton.scores.tally import score_match, split_matches
 from shotbook.pipeline.badminton.scores.watching import BoardWatcher
-from shotbook.pipeline.containers import Unreadable, VideoError
 from shotbook.pipeline.ocr import Reader
-from shotbook.pipeline.video import Video, read_frames
+from shotbook.pipeline.video import Video, read_again
 
 AFTER_S = (1.5, 4.0)  # When the board is read again, after a rally that may have ended a game.
 BEFORE_SERVE_S = 0.4
@@ -61,12 +60,7 @@ class Follower:
 def _picture(video: Video, time_s: float) -> np.ndarray | None:
     if not video.duration_s and time_s > MAX_REPLAY_S:  # It cannot be sought in, and would be decoded from its start.
         return None
-    try:
-        return next((frame.rgb() for frame in read_frames(video, max(0, time_s), time_s + 1)), None)
-    except Unreadable:
-        raise
-    except VideoError:
-        return None
+    return next((frame.rgb() for frame in read_again(video, max(0, time_s), time_s + 1)), None)
 
 
 def _kits(rgb: np.ndarray, play: Play) -> np.ndarray | None:

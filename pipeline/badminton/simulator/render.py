@@ -11,13 +11,13 @@ from shotbook.pipeline.badminton.simulator.camera import Camera
 from shotbook.pipeline.badminton.simulator.figure import RACKET, animate
 from shotbook.pipeline.badminton.simulator.match import Match
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.pictures import SUBPIXEL_BITS
 
 WHITE = (240, 240, 240)
 MATS = ((52, 140, 88), (62, 150, 128), (44, 96, 150), (135, 60, 60))
 SKINS = ((232, 190, 160), (198, 145, 105), (130, 88, 62))
 OFFICIALS_M = ((-1.7, 6.7), (7.8, 6.7), (0.2, -3.4), (5.9, -3.4))
 NEAREST_M = 0.3
-SUBPIXEL_BITS = 4
 
 type Colour = Sequence[float] | np.ndarray
 

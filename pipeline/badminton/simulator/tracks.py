@@ -7,8 +7,8 @@ from shotbook.pipeline import seen
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.simulator.camera import Camera
 from shotbook.pipeline.badminton.simulator.match import Match
-from shotbook.pipeline.ball import SIGHTING
 from shotbook.pipeline.geometry import project
+from shotbook.pipeline.seen import SIGHTING
 from shotbook.pipeline.sports import Seen
 
 

@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from shotbook.models.skeleton import COCO_POINTS, WRISTS
 from shotbook.pipeline.badminton.motion import SWAPPED, Motion
 from shotbook.pipeline.geometry import project, resample
-from shotbook.tune.labels.tracks import TrackedRally
+from shotbook.tune.badminton.tracks import TrackedRally
 
 
 def with_dead_time(rally: TrackedRally, rng: np.random.Generator) -> TrackedRally:

@@ -8,12 +8,12 @@ from scipy.ndimage import gaussian_filter1d
 from shotbook.models.skeleton import ANKLES
 from shotbook.pipeline.badminton import court
 from shotbook.pipeline.badminton.motion import Motion
-from shotbook.pipeline.badminton.physics import GRAVITY_M_S2, TERMINAL_SPEED_M_S
+from shotbook.pipeline.badminton.physics import TERMINAL_SPEED_M_S
 from shotbook.pipeline.badminton.simulator.camera import Camera
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.lens import at_depth, whole_camera
-from shotbook.pipeline.tracks import bridged
-from shotbook.tune.labels.tracks import TRACK_SIZE_PX, TrackedRally
+from shotbook.pipeline.tracks import GRAVITY_M_S2, bridged
+from shotbook.tune.badminton.tracks import TRACK_SIZE_PX, TrackedRally
 
 DRAG_LENGTH_M = TERMINAL_SPEED_M_S**2 / GRAVITY_M_S2
 

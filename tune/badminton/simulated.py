@@ -17,9 +17,9 @@ from shotbook.pipeline.badminton.simulator.match import Match, script_match
 from shotbook.pipeline.badminton.simulator.render import Renderer
 from shotbook.pipeline.encode import write_video
 from shotbook.pipeline.geometry import project
+from shotbook.tune.badminton.rallies import CORNER_COLUMNS
 from shotbook.tune.labels.coco import CocoWriter
 from shotbook.tune.labels.groups import SIMULATED
-from shotbook.tune.labels.rallies import CORNER_COLUMNS
 
 PICTURE_EVERY = 17
 

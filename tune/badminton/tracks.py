@@ -17,9 +17,8 @@ from shotbook.pipeline.geometry import project
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.sheets import read_sheet
 from shotbook.pipeline.tracks import bridged
-from shotbook.tune.labels.groups import venue_of_match
-from shotbook.tune.labels.rallies import CORNER_COLUMNS
-from shotbook.tune.labels.shots import (
+from shotbook.tune.badminton.rallies import CORNER_COLUMNS
+from shotbook.tune.badminton.shots import (
     court_from_corners,
     ending_of,
     hit_rows,
@@ -28,6 +27,7 @@ from shotbook.tune.labels.shots import (
     shuttleset_strokes,
     strokes_of,
 )
+from shotbook.tune.labels.groups import venue_of_match
 
 MAX_ANKLE_ERROR_PX = 30  # Past this, the pose follows the wrong person.
 # ShuttleSet marks a hit later than the challenge's labels do, on average. Measured on Odense and Jakarta.

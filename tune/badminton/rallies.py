@@ -1,6 +1,5 @@
 """Badminton clips with labels beside them: `NAME_ball.csv`, `NAME_S2.csv` and `court_corners.csv`."""
 
-import math
 from collections import ChainMap
 from dataclasses import dataclass
 from functools import cache
@@ -10,17 +9,16 @@ import numpy as np
 import pandas as pd
 
 from shotbook import ShotbookError
-from shotbook.pipeline.containers import VideoError
 from shotbook.pipeline.inputs import VIDEO_SUFFIXES
 from shotbook.pipeline.places import walk
 from shotbook.pipeline.sheets import MissingColumnsError, read_sheet, refuse_rows
-from shotbook.pipeline.video import Video, probe
+from shotbook.pipeline.video import Video
+from shotbook.tune.badminton.shots import read_shots
 from shotbook.tune.labels.groups import group_of_file
-from shotbook.tune.labels.shots import read_shots
+from shotbook.tune.labels.videos import probe_labelled, require_frames
 
 CORNER_COLUMNS = [f"{end}_{side}_{axis}" for end in ("far", "near") for side in ("left", "right") for axis in "xy"]
 SHEET_FOLDERS = ("csv", "ball_trajectory", "labels")
-RATE_SLACK = 1.05  # A variable rate may be above the header's.
 PLACE_SLACK = 0.02
 
 
@@ -56,28 +54,6 @@ def find_clips(roots: list[Path]) -> list[Clip]:
 
 def _sheets_in(folder: Path) -> dict[str, Path]:
     return {path.name.casefold(): path for path in folder.glob("*.[cC][sS][vV]")}
-
-
-def probe_labelled(path: Path) -> Video:
-    try:
-        return probe(path)
-    except VideoError as error:
-        raise ShotbookError(f"{path}: {error}") from error
-
-
-def listed_videos(path: Path, names: pd.Series) -> list[Video]:
-    """Those that a column of the sheet at `path` names, from its folder."""
-    files = names.fillna("").str.replace("\\", "/").map(path.parent.joinpath)
-    refuse_rows(path, names, ~files.map(Path.is_file), "and there is no such file")
-    refuse_rows(path, names, files.duplicated(), "as on another line")
-    return list(map(probe_labelled, files))
-
-
-def require_frames(path: Path, column: pd.Series, video: Video | None) -> None:
-    frames = round(video.duration_s * video.header_fps * RATE_SLACK) + 2 if video and video.duration_s else math.inf
-    refuse_rows(path, column, (column % 1 != 0) | (column < 0), "not a frame's number")
-    refuse_rows(path, column, column >= frames, "past the end of the video")
-    refuse_rows(path, column, column.duplicated(), "as on another line")
 
 
 def read_shuttle(path: Path, size_px: tuple[int, int], video: Video | None = None) -> pd.DataFrame:

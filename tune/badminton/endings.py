@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shotbook.pipeline.badminton import court
-from shotbook.pipeline.badminton.physics import GRAVITY_M_S2, Arcs, aim, in_plane, in_space
+from shotbook.pipeline.badminton.physics import Arcs, aim, in_plane, in_space
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.lens import at_depth, whole_camera
-from shotbook.pipeline.tracks import RATE_HZ, bridged
-from shotbook.tune.labels.tracks import TRACK_SIZE_PX, TrackedRally
-from shotbook.tune.recipes.track_noise import repeat_phase
+from shotbook.pipeline.tracks import GRAVITY_M_S2, RATE_HZ, bridged
+from shotbook.tune.badminton.track_noise import repeat_phase
+from shotbook.tune.badminton.tracks import TRACK_SIZE_PX, TrackedRally
 
 AFTER_S = np.arange(100) / RATE_HZ
 MAX_KINK_PX = 8  # Between the track's last move and the flight's.

@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
-import torch
 
-from shotbook.models.device import Device, best_device
+from shotbook.models.device import best_device
 from shotbook.models.weights import choose_weights
 from shotbook.pipeline.badminton.finding import Finder
 from shotbook.pipeline.badminton.motion import lineup_of
 from shotbook.pipeline.badminton.names import FLAGS, SUBTYPES, TYPES
 from shotbook.pipeline.tracks import RATE_HZ
+from shotbook.tune.badminton.shots import STROKE
+from shotbook.tune.badminton.tracks import TrackedRally
 from shotbook.tune.labels.classes import Classed
 from shotbook.tune.labels.groups import refuse_leak
-from shotbook.tune.labels.shots import STROKE
-from shotbook.tune.labels.tracks import TrackedRally
 from shotbook.tune.perceived import perceive_views
 from shotbook.tune.recipes.base import Sources
 
@@ -27,7 +26,7 @@ def named_rallies(clips: list[Classed], sources: Sources) -> Iterator[TrackedRal
     if not clips:
         return
     refuse_leak(weights := choose_weights(("hits",), sources.weights)["hits"], sources.hold_out)
-    finder = Finder(weights, Device(best_device().name, torch.float32))
+    finder = Finder(weights, best_device().exact)
     for (times_s, views), clip in zip(perceive_views([clip.video for clip in clips], sources), clips):
         middle_s = times_s[-1] / 2
         for view in views:

@@ -13,10 +13,10 @@ from shotbook.pipeline.badminton.plays import by_role, second_opinion
 from shotbook.pipeline.badminton.sequence import SHARE
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.tracks import RATE_HZ
+from shotbook.tune.badminton.rallies import Clip
+from shotbook.tune.badminton.shots import hit_rows, places_px
+from shotbook.tune.badminton.tracks import TrackedRally
 from shotbook.tune.figures import Figure, groups_of
-from shotbook.tune.labels.rallies import Clip
-from shotbook.tune.labels.shots import hit_rows, places_px
-from shotbook.tune.labels.tracks import TrackedRally
 from shotbook.tune.metrics import HIT_TOLERANCE_FRAMES, calibration_error, hit_pairs
 
 CLASS_COLUMNS = {"type": "BallType", **FLAG_COLUMNS}

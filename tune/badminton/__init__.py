@@ -1,0 +1,1 @@
+"""What the badminton models learn from, and how they are scored."""
