@@ -104,6 +104,19 @@ def test_each_person_has_one_track_and_nothing_else_has_any(mishap):
     assert analysed(*seen).groupby("track").size().tolist() == [101] * 8
 
 
+def test_team_mates_who_meet_and_turn_back_are_told_apart_by_what_follows():
+    """Both wear white, with shorts that differ too little for one crowded look to tell."""
+    looks, people = panned()
+    apart_px = 3.0 * np.abs(np.arange(51) - 25)[:, None] * (1, 0, 1, 0)
+    people["box_px"][:, 5] = people["box_px"][:, 4] + apart_px
+    people["box_px"][:, 4] -= apart_px
+    people["score"][23:28, 5], people["alone"][20:31, 4:6] = 0, False
+    people["kit"][:20, 5, 3] = people["kit"][31:, 5, 3] = 55
+    people = analysed(looks, people).query("y_m < 25 and x_m > 50 and team == 'light'")
+    first, last = (people[people["frame"] == frame].sort_values("x_m")["track"].tolist() for frame in (0, 100))
+    assert (len(first), first) == (2, last)
+
+
 def test_the_referee_who_comes_back_keeps_the_id():
     looks, people = panned()
     people["score"][8:44, 7] = 0

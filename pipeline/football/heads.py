@@ -9,6 +9,7 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.columns import box_columns
 from shotbook.pipeline.football import ROLES
 from shotbook.pipeline.football.ball import MAX_GAP_S, ball_path
+from shotbook.pipeline.football.linking import linked_tracks
 from shotbook.pipeline.football.mending import is_pinned, without_twins
 from shotbook.pipeline.football.pitch import SIZE_M
 from shotbook.pipeline.football.seen import BALL_SEEN, LOOK, PERSON, SURE_SCORE, feet_of
@@ -23,7 +24,7 @@ from shotbook.pipeline.football.teams import (
     takes_part,
     team_kits,
 )
-from shotbook.pipeline.football.tracking import MAX_LOST_S, MIN_LOOKS, follow
+from shotbook.pipeline.football.tracking import MAX_LOST_S, MIN_LOOKS
 from shotbook.pipeline.geometry import centres_px, resample, runs
 from shotbook.pipeline.sports import Columns, Findings, Seen, Timeline
 from shotbook.pipeline.video import Video
@@ -81,7 +82,7 @@ class Shot:
         return np.where(boxes_px[:, 3:] < self.video.working_size_px[1] - 2, places_m, np.nan)
 
     def tracks(self, people: np.ndarray) -> Iterator[Track]:
-        for rows in without_twins(self.looks, follow(self.looks, people)):
+        for rows in without_twins(self.looks, linked_tracks(self.looks, people)):
             sure = len(rows) >= min(MIN_LOOKS, len(self.looks)) and rows["score"].mean() > SURE_SCORE
             if sure and not is_pinned(self.looks, rows):
                 track = Track(rows, self._metres(rows["time_s"], rows["box_px"]))

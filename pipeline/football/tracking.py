@@ -31,10 +31,10 @@ _LIVE = np.dtype(
 
 
 def follow(looks: np.ndarray, people: np.ndarray) -> list[np.ndarray]:
-    """Each track's rows of `people`, in the order of their starts."""
+    """Each track's indices in `people`. Both are in the order of time."""
     tracks, live, count = np.full(len(people), -1), np.zeros(0, _LIVE), 0
     edges = np.searchsorted(people["time_s"], [*looks["time_s"], np.inf])
-    for look, step_s, start, stop in zip(looks, np.diff(looks["time_s"], prepend=0), edges, edges[1:]):
+    for look, step_s, start, stop in zip(looks, np.diff(looks["time_s"], prepend=looks["time_s"][0]), edges, edges[1:]):
         live = live[look["time_s"] - live["seen_s"] <= np.where(live["looks"] < MIN_LOOKS, MAX_NEW_LOST_S, MAX_LOST_S)]
         _predict(live, look["move"], step_s)
         found = people[start:stop]
@@ -49,7 +49,7 @@ def follow(looks: np.ndarray, people: np.ndarray) -> list[np.ndarray]:
         tracks[start + fresh], count = count + np.arange(len(fresh)), count + len(fresh)
         live = np.r_[live, _begun(found[fresh], tracks[start + fresh])]
     order = np.argsort(tracks, kind="stable")
-    return np.split(people[order], np.searchsorted(tracks[order], np.arange(count)))[1:]
+    return np.split(order, np.searchsorted(tracks[order], np.arange(count)))[1:]
 
 
 def _paired(live: np.ndarray, found: np.ndarray, max_cost: float) -> tuple[np.ndarray, np.ndarray]:
