@@ -1,15 +1,15 @@
 """Finds the people of a football match, and the ball, as the peaks of a heatmap with a cell for every four pixels.
 
 The general detector's cells are too coarse for a ball of four pixels, or for a wall of players. The backbone is the
-first block of each of a ResNet-18's first three stages.
+first block of each of a ResNet-18's first three stages, at half their width.
 """
 
-import timm
 import torch
 from torch import nn
+from torchvision.models.resnet import BasicBlock
 from torchvision.ops import nms
 
-from shotbook.models.layers import BACKBONE, conv, doubled
+from shotbook.models.layers import conv, doubled
 
 STRIDE_PX = 4
 SIZE_STEP = 16
@@ -21,17 +21,16 @@ SAME_BOX_IOU = 0.65
 PART_SHARE, SHORT_PART_SHARE, SHORT_PART_HEIGHT = 0.8, 0.55, 0.78
 
 
-def backbone(pretrained: bool) -> nn.ModuleList:
-    whole = timm.create_model(BACKBONE, pretrained=pretrained).get_submodule
-    stages = (("conv1", "bn1", "act1", "maxpool", "layer1.0"), ("layer2.0",), ("layer3.0",))
-    return nn.ModuleList(nn.Sequential(*map(whole, names)) for names in stages)
-
-
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.stages = backbone(pretrained=False)
-        self.laterals = nn.ModuleList([conv(64, 32, 1), conv(128, 64, 1), conv(256, 64, 1)])
+        self.stages = nn.ModuleList(
+            [
+                nn.Sequential(*conv(3, 32, 7, 2), nn.MaxPool2d(3, 2, 1), BasicBlock(32, 32)),
+                *(nn.Sequential(BasicBlock(n, 2 * n, 2, conv(n, 2 * n, 1, 2)[:2])) for n in (32, 64)),
+            ]
+        )
+        self.narrowed = conv(128, 64, 1)
         self.context = nn.Sequential(conv(64, 64, stride=2), conv(64, 64), conv(64, 64))
         self.coarse, self.middle = conv(64, 64), nn.Sequential(conv(64, 64), conv(64, 32, 1))
         self.fine, self.head = conv(32, 32), nn.Conv2d(32, ROLES.stop, 1)
@@ -39,10 +38,8 @@ class Network(nn.Module):
             self.get_parameter("head.bias")[HEATS] = -4.0
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
-        levels = []
-        for stage, lateral in zip(self.stages, self.laterals):
-            levels.append(lateral(pictures := stage(pictures)))
-        fine, middle, coarse = levels
+        fine, middle, coarse = (pictures := stage(pictures) for stage in self.stages)
+        coarse = self.narrowed(coarse)
         coarse = self.coarse(coarse + nn.functional.interpolate(self.context(coarse), coarse.shape[2:]))
         return self.head(self.fine(fine + doubled(self.middle(middle + doubled(coarse))))).float()
 

@@ -4,20 +4,24 @@ from typing import Any, ClassVar
 
 import cv2
 import numpy as np
+import timm
 import torch
 from torch import nn
 from torchvision.ops import generalized_box_iou_loss
 
 from shotbook.models.device import Device
-from shotbook.models.footballers import EDGES, HEATS, ROLES, STRIDE_PX, backbone, boxes_at
-from shotbook.models.layers import from_rgb
+from shotbook.models.footballers import EDGES, HEATS, ROLES, STRIDE_PX, boxes_at
+from shotbook.models.layers import BACKBONE, from_rgb
 from shotbook.models.weights import Weights
 from shotbook.pipeline.football import BALL
 from shotbook.pipeline.football.detect import Detector
+from shotbook.pipeline.football.pitch import grassy
 from shotbook.pipeline.football.seen import SURE_SCORE
 from shotbook.pipeline.pictures import warp
 from shotbook.tune.football.crowding import cut_sprites, far_edge_px, huddle
+from shotbook.tune.football.decoys import draw_ball, paint_spot, stamp_logo
 from shotbook.tune.football.labels import find_boxes
+from shotbook.tune.football.typefaces import font_typefaces
 from shotbook.tune.labels.pictures import Picture
 from shotbook.tune.metrics import Counts, box_counts
 from shotbook.tune.recipes.augment import recolour
@@ -35,12 +39,13 @@ class FootballersRecipe(Recipe):
     learns_from = "football pictures with boxes"
     metric, maximises = "f1", True
     samples_quickly = True
-    steps = 6000
+    steps = 9000
     batch_size = 16
     learning_rate = 2e-3
     space: ClassVar[Space] = {"huddle_share": Range(0.1, 0.7)}
     huddle_share = 0.55
     edge_share = 0.2
+    logo_share, spot_share, ball_share = 0.35, 0.3, 0.35
 
     @staticmethod
     def find(sources: Sources) -> list[Picture]:
@@ -48,16 +53,21 @@ class FootballersRecipe(Recipe):
 
     def __init__(self, items: list[Picture], sources: Sources) -> None:
         self.pictures, self.totals, self.decoded = items, balanced_chances(items).cumsum(), dict[int, np.ndarray]()
-        self.sprites: list[tuple[np.ndarray, int]] = []
+        self.faces, self.sprites = font_typefaces([]), list[tuple[np.ndarray, int]]()
         for index in np.random.default_rng(0).permutation(len(items)):
             if len(self.sprites) < MOST_SPRITES:
                 self.sprites += cut_sprites(items[index].rgb(), items[index].boxes_px)
 
     def initialise(self, network: Any) -> None:
-        network.stages.load_state_dict(backbone(pretrained=True).state_dict())
-
-    def frozen(self, network: Any) -> nn.Module:
-        return network.stages[0]
+        """From the half of each of the backbone's layers that has the largest gains."""
+        whole, reading = timm.create_model(BACKBONE, pretrained=True).get_submodule, torch.arange(3)
+        kept = _inherit(network.stages[0][:2], (whole("conv1"), whole("bn1")), reading)
+        for number, stage in enumerate(network.stages, 1):
+            ours, theirs = stage[-1], whole(f"layer{number}.0")
+            inner = _inherit((ours.conv1, ours.bn1), (theirs.conv1, theirs.bn1), kept)
+            if ours.downsample:
+                kept = _inherit(ours.downsample, theirs.downsample, kept)
+            _inherit((ours.conv2, ours.bn2), (theirs.conv2, theirs.bn2), inner, kept)
 
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         picture = self.pictures[index := self.draw(rng)]
@@ -78,6 +88,7 @@ class FootballersRecipe(Recipe):
         crop = warp(rgb, np.c_[np.diag(scales), CROP_PX / 2 - scales * (centre_px - 0.5) - 0.5], (CROP_PX, CROP_PX))
         corners = (boxes[:, :4].reshape(-1, 2, 2) - centre_px) * scales + CROP_PX / 2
         boxes[:, :4] = np.sort(corners, axis=1).reshape(-1, 4)
+        boxes = self._with_decoys(crop, boxes, usual_px * scale, rng)
         if anchor is not None and not balls[anchor] and self.sprites and rng.random() < self.huddle_share:
             boxes = np.r_[boxes, huddle(crop, boxes[anchor], self.sprites, rng)]
         if edge_px is not None and self.sprites:
@@ -89,6 +100,23 @@ class FootballersRecipe(Recipe):
         if rng.random() < 0.3:
             crop = cv2.addWeighted(crop, 2, cv2.GaussianBlur(crop, (0, 0), 1.5), -1, 0)
         return {"rgb": recolour(crop, rng, hue_share=0.1), **_targets(boxes)}
+
+    def _with_decoys(
+        self, crop: np.ndarray, boxes: np.ndarray, person_px: float, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Draws on the crop. A logo goes only where it hides nobody."""
+        spot_px, ball_px = rng.uniform(4, CROP_PX - 4, (2, 2))
+        if rng.random() < self.spot_share and grassy(crop[*spot_px[::-1].astype(int)]):
+            paint_spot(crop, spot_px, person_px, rng)
+        if rng.random() < self.logo_share:
+            clean = crop.copy()
+            stamp_logo(crop, self.faces, rng)
+            for left, top, right, bottom in boxes[:, :4].clip(0).astype(int):
+                if (crop[top:bottom, left:right] != clean[top:bottom, left:right]).any():
+                    crop[:] = clean
+        if rng.random() < self.ball_share and (grassy(crop[*ball_px[::-1].astype(int)]) or rng.random() < 0.05):
+            return np.r_[boxes, [np.r_[draw_ball(crop, ball_px, person_px, rng), BALL]]]
+        return boxes
 
     def loss(self, network: Any, batch: Batch) -> torch.Tensor:
         output = network(from_rgb(batch["rgb"], batch["rgb"].device.type))
@@ -109,6 +137,18 @@ class FootballersRecipe(Recipe):
             people, boxes_px = find(picture.rgb())[0], picture.boxes_px
             counts += box_counts(people[people[:, 4] > SURE_SCORE], boxes_px[boxes_px[:, 4] != BALL])
         return Validation(counts.figures())
+
+
+@torch.no_grad()
+def _inherit(ours: Any, theirs: Any, inputs: torch.Tensor, outputs: torch.Tensor | None = None) -> torch.Tensor:
+    """Copy some channels of a convolution and its batch norm, and return which."""
+    (layer, norm), (their_layer, their_norm) = ours, theirs
+    outputs = their_norm.weight.abs().topk(layer.out_channels).indices if outputs is None else outputs
+    # The norm undoes any scale, and at the backbone's own the filters would move too slowly to make up for the rest.
+    layer.weight.copy_(nn.functional.normalize(their_layer.weight[outputs][:, inputs], dim=(1, 2, 3)))
+    norm.weight.copy_(their_norm.weight[outputs])
+    norm.bias.copy_(their_norm.bias[outputs])
+    return outputs
 
 
 def _targets(boxes: np.ndarray) -> dict[str, np.ndarray]:
