@@ -9,15 +9,19 @@ from toy import write_ramp
 
 import shotbook
 from shotbook.models import footballers
-from shotbook.pipeline.football import GOALKEEPER, PLAYER, REFEREE
+from shotbook.models.weights import choose_weights
+from shotbook.pipeline.football import GOALKEEPER, MODELS, PLAYER, REFEREE
 from shotbook.pipeline.football.ball import ball_path
 from shotbook.pipeline.football.heads import NOBODY, Heads
+from shotbook.pipeline.football.linking import _joins
 from shotbook.pipeline.football.seen import BALL_SEEN, CUT, LOOK, PERSON
 from shotbook.pipeline.football.teams import Track, identities, split_at_swaps, voted_number
+from shotbook.pipeline.football.tracking import MAX_COST
 from shotbook.pipeline.geometry import project
 from shotbook.pipeline.sports import Timeline
 from shotbook.pipeline.tables import build_table
-from shotbook.pipeline.video import Video
+from shotbook.pipeline.video import Video, probe
+from shotbook.tune.scoring import Scorer
 
 TO_PIXELS = np.array([[12.0, 0, 0], [0, 8, 100], [0, 0, 1]])
 PAN_PX = 6  # A look.
@@ -104,17 +108,11 @@ def test_each_person_has_one_track_and_nothing_else_has_any(mishap):
     assert analysed(*seen).groupby("track").size().tolist() == [101] * 8
 
 
-def test_team_mates_who_meet_and_turn_back_are_told_apart_by_what_follows():
-    """Both wear white, with shorts that differ too little for one crowded look to tell."""
+def test_pieces_are_joined_by_motion_and_then_by_kit():
     looks, people = panned()
-    apart_px = 3.0 * np.abs(np.arange(51) - 25)[:, None] * (1, 0, 1, 0)
-    people["box_px"][:, 5] = people["box_px"][:, 4] + apart_px
-    people["box_px"][:, 4] -= apart_px
-    people["score"][23:28, 5], people["alone"][20:31, 4:6] = 0, False
-    people["kit"][:20, 5, 3] = people["kit"][31:, 5, 3] = 55
-    people = analysed(looks, people).query("y_m < 25 and x_m > 50 and team == 'light'")
-    first, last = (people[people["frame"] == frame].sort_values("x_m")["track"].tolist() for frame in (0, 100))
-    assert (len(first), first) == (2, last)
+    people["box_px"][30:, 3], people["kit"][30:, 3] = people["box_px"][30:, 2] + 3, WHITE
+    pieces = [people[span, who] for span in (slice(20), slice(30, None)) for who in (0, 2, 3)]
+    assert _joins(looks, pieces, MAX_COST) == {0: 3, 1: 4}
 
 
 def test_the_referee_who_comes_back_keeps_the_id():
@@ -200,6 +198,16 @@ def test_real_footage_gives_people_on_the_pitch_and_other_footage_nobody(real_da
         assert (tracks >= 8, teams, placed > 0.8) == (True, 2, True)
     assert shotbook.export(out, "overlay", tmp_path / "drawn") == summary.people
     assert len(list((tmp_path / "drawn").iterdir())) == 3
+
+
+@pytest.mark.parametrize(("clip", "frame", "ball_px"), [("shot_00001", 12, (423, 411)), ("shot_00004", 8, (506, 391))])
+def test_a_real_broadcast_has_one_keeper_and_its_own_ball(clip, frame, ball_px, real_data):
+    """Both show specks of white on the grass, and the second a logo."""
+    analyse = Scorer([], [], choose_weights(MODELS, [])).analyser("football")
+    people, ball = map(analyse(probe(real_data / f"football/broadcast_clips/{clip}.mp4")), ("people", "ball"))
+    assert people.query("role == 'goalkeeper'")["track"].nunique() == 1
+    assert people.query("left_px > 1050 and top_px > 600").empty
+    np.testing.assert_allclose(ball.set_index("frame").loc[frame, ["x_px", "y_px"]].astype(float), ball_px, atol=8)
 
 
 @pytest.mark.parametrize("model", ["footballers", "pitch", "numbers"])

@@ -11,8 +11,8 @@ from shotbook.pipeline.geometry import centres_px, project
 
 MAX_GAP_S = 0.5
 USUAL_SPEED_PX = 350  # A second, less the camera's move.
-EVEN_SCORE = 0.35
-STILL_SCORE = 0.6  # A still picture has only this to go by.
+EVEN_SCORE = 0.25
+STILL_SCORE = 0.5  # A still picture has only this to go by.
 RESTART_COST = 1.2
 RESTING_S = 0.3  # A candidate rests if another, this long before or after it, is
 RESTING_WIDTHS = 0.7  # this near on the grass or on the screen.
@@ -34,10 +34,12 @@ def ball_path(looks: np.ndarray, balls: np.ndarray, people: np.ndarray) -> list[
         same &= balls["time_s"][index] - balls["time_s"][earlier] >= RESTING_S
         resting[earlier[same]], resting[index] = True, same.any()
     gains = np.log(balls["score"] / EVEN_SCORE)
-    for index in np.flatnonzero(resting):
-        gains[index] = min(gains[index], RESTING_GAIN) if _attended(balls[index], people) else -np.inf
+    attended = np.array([_attended(ball, people) for ball in balls], bool)
+    gains[resting] = np.where(attended, gains.clip(max=RESTING_GAIN), -np.inf)[resting]
     stretches = _best_stretches(balls["time_s"], gains, [on_grass_px for on_grass_px, _ in apart_px])
-    return [balls[stretch] for stretch in stretches if (~resting[stretch]).sum() >= MIN_MOVING]
+    return [
+        balls[stretch] for stretch in stretches if (~resting[stretch]).sum() >= MIN_MOVING and attended[stretch].any()
+    ]
 
 
 def _distances_px(looks: np.ndarray, balls: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

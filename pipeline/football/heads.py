@@ -8,10 +8,10 @@ from scipy.ndimage import gaussian_filter1d
 from shotbook.models.weights import Weights
 from shotbook.pipeline.columns import box_columns
 from shotbook.pipeline.football import ROLES
-from shotbook.pipeline.football.ball import MAX_GAP_S, ball_path
+from shotbook.pipeline.football.ball import EVEN_SCORE, MAX_GAP_S, ball_path
 from shotbook.pipeline.football.linking import linked_tracks
 from shotbook.pipeline.football.mending import is_pinned, without_twins
-from shotbook.pipeline.football.pitch import SIZE_M
+from shotbook.pipeline.football.pitch import SIZE_M, beyond_m
 from shotbook.pipeline.football.seen import BALL_SEEN, LOOK, PERSON, SURE_SCORE, feet_of
 from shotbook.pipeline.football.shots import MAX_STEP_S, filled_px, on_pitch_m, split_shots, to_metres_at
 from shotbook.pipeline.football.teams import (
@@ -31,6 +31,7 @@ from shotbook.pipeline.video import Video
 
 NOBODY = "no footballers were seen"
 NO_PITCH = "too little of the pitch shows, so there are no positions in metres"
+BALL_OUTSIDE_M = 1.5
 SMOOTHED_S = 0.15
 STEADIED_S = 0.07  # Of boxes.
 
@@ -57,7 +58,7 @@ class Heads:
             for track, person_id in zip(its_tracks, people_ids):
                 findings.add("people", shot.person_columns(track) | {"track": person_id})
             count = people_ids.max(initial=count)
-            for stretch in ball_path(shot.looks, shot.during(balls), people) if its_tracks else ():
+            for stretch in ball_path(shot.looks, shot.balls(shot.during(balls)), people) if its_tracks else ():
                 findings.add("ball", shot.ball_columns(stretch))
             if shot.calibrated.any():
                 findings.add("courts", shot.court_columns())
@@ -88,6 +89,12 @@ class Shot:
                 track = Track(rows, self._metres(rows["time_s"], rows["box_px"]))
                 if takes_part(track, None):
                     yield track
+
+    def balls(self, rows: np.ndarray) -> np.ndarray:
+        """What shows beyond the lines may be a ball in the air, so it can bridge a path. It cannot make one."""
+        outside, rows = beyond_m(self._metres(rows["time_s"], rows["box_px"])) > BALL_OUTSIDE_M, rows.copy()
+        rows["score"][outside] = rows["score"][outside].clip(max=EVEN_SCORE)
+        return rows
 
     def _filled(self, rows: np.ndarray, max_gap_s: float) -> tuple[np.ndarray, np.ndarray]:
         """The times of every frame from the first row to the last, and the box in each."""

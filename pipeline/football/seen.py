@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 import numpy as np
 
 SURE_SCORE = 0.35
+FRESH_SCORE = 0.5  # To begin a track, or to be somebody in a still picture. Less is mostly a part of somebody.
 KIT_COLOURS = 6  # The shirt's and the shorts', in Lab.
 
 # `move` maps the look before to this one, and is NaN after a cut. `to_pixels` is NaN unless this look was calibrated.

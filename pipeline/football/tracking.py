@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from shotbook.pipeline.football.seen import KIT_COLOURS, SURE_SCORE
+from shotbook.pipeline.football.seen import FRESH_SCORE, KIT_COLOURS
 from shotbook.pipeline.geometry import centres_px, project
 
 # A Kalman filter for each track, on the box's centre and the logarithm of its height. Lengths are in its heights.
@@ -19,7 +19,6 @@ MIN_JOLTED, JOLT_HEIGHTS = 5, 0.1
 MAX_LOST_S = 2.5
 MAX_NEW_LOST_S = 0.3  # For a track of fewer than MIN_LOOKS.
 MIN_LOOKS = 4
-FRESH_SCORE = 0.5  # To begin a track after the first look. A lesser find is mostly a part of somebody.
 _LIVE = np.dtype(
     [
         *((name, "f8", 2) for name in ("centre_px", "speed_px", "place_variance", "covariance", "speed_variance")),
@@ -45,7 +44,7 @@ def follow(looks: np.ndarray, people: np.ndarray) -> list[np.ndarray]:
         ours, theirs = _paired(live, found, MAX_COST)
         live[ours] = _corrected(live[ours], found[theirs])
         tracks[start + theirs] = live["track"][ours]
-        fresh = np.flatnonzero((tracks[start:stop] < 0) & (found["score"] > (FRESH_SCORE if count else SURE_SCORE)))
+        fresh = np.flatnonzero((tracks[start:stop] < 0) & (found["score"] > FRESH_SCORE))
         tracks[start + fresh], count = count + np.arange(len(fresh)), count + len(fresh)
         live = np.r_[live, _begun(found[fresh], tracks[start + fresh])]
     order = np.argsort(tracks, kind="stable")

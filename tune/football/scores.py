@@ -16,7 +16,7 @@ from shotbook.pipeline.columns import EDGES
 from shotbook.pipeline.football import BALL, ROLES
 from shotbook.pipeline.football.calibrate import Calibrator
 from shotbook.pipeline.football.detect import Detector
-from shotbook.pipeline.football.seen import SURE_SCORE
+from shotbook.pipeline.football.seen import FRESH_SCORE
 from shotbook.pipeline.football.shirts import NumberReader
 from shotbook.pipeline.geometry import box_iou
 from shotbook.tune.figures import Figure, groups_of
@@ -67,7 +67,7 @@ class FootballScorer(Scorer):
         detect, counts = Detector(self.weights["footballers"], best_device()), []
         for picture in self._needed(0, "pictures with boxes"):
             found, true = detect(picture.rgb())[0], picture.boxes_px
-            counts.append((picture, box_counts(found[found[:, 4] > SURE_SCORE], true[true[:, 4] != BALL])))
+            counts.append((picture, box_counts(found[found[:, 4] > FRESH_SCORE], true[true[:, 4] != BALL])))
         return f1_figures("people", counts, "people", "pictures")
 
     def pitch(self) -> Iterator[Figure]:

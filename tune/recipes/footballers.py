@@ -16,7 +16,7 @@ from shotbook.models.weights import Weights
 from shotbook.pipeline.football import BALL
 from shotbook.pipeline.football.detect import Detector
 from shotbook.pipeline.football.pitch import grassy
-from shotbook.pipeline.football.seen import SURE_SCORE
+from shotbook.pipeline.football.seen import FRESH_SCORE
 from shotbook.pipeline.pictures import warp
 from shotbook.tune.football.crowding import cut_sprites, far_edge_px, huddle
 from shotbook.tune.football.decoys import draw_ball, paint_spot, stamp_logo
@@ -135,7 +135,7 @@ class FootballersRecipe(Recipe):
         find, counts = Detector(weights, device), Counts()
         for picture in self.pictures[:100]:
             people, boxes_px = find(picture.rgb())[0], picture.boxes_px
-            counts += box_counts(people[people[:, 4] > SURE_SCORE], boxes_px[boxes_px[:, 4] != BALL])
+            counts += box_counts(people[people[:, 4] > FRESH_SCORE], boxes_px[boxes_px[:, 4] != BALL])
         return Validation(counts.figures())
 
 
