@@ -86,7 +86,6 @@ held.lines := $(held.swing)
 held.bounces := --weights $(addprefix $(WORK)/held/,table.safetensors ball.safetensors)
 held.technique := $(held.bounces) $(WORK)/held/bounces.safetensors
 held.judge := --weights $(WORK)/held/phases.safetensors
-held.footballers := --steps 8500
 held.pitch := --steps 6000
 held.numbers := --steps 4500
 

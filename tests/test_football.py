@@ -24,6 +24,7 @@ from shotbook.pipeline.video import Video, probe
 from shotbook.tune.scoring import Scorer
 
 TO_PIXELS = np.array([[12.0, 0, 0], [0, 8, 100], [0, 0, 1]])
+VIDEO, TIMELINE = Video(None, 1280, 720, 0, 25), Timeline(np.arange(101) * 0.04, np.arange(101))
 PAN_PX = 6  # A look.
 RED, WHITE, GREEN, BLACK = (
     [*shirt, 20, 77, 77] for shirt in ((45, 190, 170), (95, 128, 128), (70, 80, 170), (8, 128, 128))
@@ -56,7 +57,7 @@ def panned(cut_at=None):
 
 def analysed(looks, people):
     seen = {"looks": looks, "people": people[people["score"] > 0]}
-    findings = Heads({})(Video(None, 1280, 720, 0, 25), Timeline(np.arange(101) * 0.04, np.arange(101)), seen)
+    findings = Heads({})(VIDEO, TIMELINE, seen)
     return build_table("people", findings.batches["people"], {}).to_pandas()
 
 
@@ -135,6 +136,15 @@ def test_the_ball_is_what_moves_and_no_spot_or_logo(decoy_px, decoy_speed_px):
     balls["box_px"] = np.tile(steps + np.array([decoy_px, (100, 450)]), 2) + np.array([-3, -3, 3, 3])
     assert np.array_equal(np.concatenate(ball_path(looks, balls.ravel(), people.ravel())), balls[:, 1])
     assert ball_path(looks, balls[:, 0], people.ravel()) == []
+
+
+def test_a_flag_that_runs_along_the_touchline_is_no_ball():
+    (looks, people), flag = panned(), np.zeros(51, BALL_SEEN)
+    flag["time_s"], flag["score"] = looks["time_s"], 0.9
+    flag["box_px"] = np.arange(51)[:, None] * (9, 0, 9, 0) + np.array([500, 98, 506, 104])
+    seen = {"looks": looks, "people": people[people["score"] > 0], "balls": flag}
+    assert ball_path(looks, flag, people.ravel())
+    assert "ball" not in Heads({})(VIDEO, TIMELINE, seen).batches
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ from shotbook.pipeline.video import Video
 
 NOBODY = "no footballers were seen"
 NO_PITCH = "too little of the pitch shows, so there are no positions in metres"
-BALL_OUTSIDE_M = 1.5
+FLAGS_WITHIN_M = 1.5  # Of the lines, where the corner flags and the assistants' flags show.
 SMOOTHED_S = 0.15
 STEADIED_S = 0.07  # Of boxes.
 
@@ -91,8 +91,8 @@ class Shot:
                     yield track
 
     def balls(self, rows: np.ndarray) -> np.ndarray:
-        """What shows beyond the lines may be a ball in the air, so it can bridge a path. It cannot make one."""
-        outside, rows = beyond_m(self._metres(rows["time_s"], rows["box_px"])) > BALL_OUTSIDE_M, rows.copy()
+        """What shows at the lines or beyond may be a flag, or a ball in the air. It can bridge a path, not make one."""
+        outside, rows = beyond_m(self._metres(rows["time_s"], rows["box_px"])) > -FLAGS_WITHIN_M, rows.copy()
         rows["score"][outside] = rows["score"][outside].clip(max=EVEN_SCORE)
         return rows
 
