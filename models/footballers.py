@@ -52,8 +52,10 @@ def boxes_at(cells: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
 
 def detections(output: torch.Tensor, kind: int, min_score: float) -> torch.Tensor:
     """One picture's people (0) or balls (1), surest first: left, top, right, bottom, score and each role's chance."""
-    heat = output[kind].sigmoid()
-    y, x = ((heat > min_score) & (heat == nn.functional.max_pool2d(heat[None], 3, 1, 1)[0])).nonzero().T
+    heat = output[kind].contiguous().sigmoid()
+    y, x = (heat > min_score).nonzero().T
+    highest = heat[y, x] == nn.functional.pad(heat, (1, 1, 1, 1)).unfold(0, 3, 1).unfold(1, 3, 1)[y, x].amax((1, 2))
+    y, x = y[highest], x[highest]
     cells = output[:, y, x].T
     boxes_px = boxes_at(torch.stack([x, y], 1), cells[:, EDGES])
     rows = torch.column_stack([boxes_px, heat[y, x], cells[:, ROLES].softmax(1)])

@@ -12,6 +12,13 @@ MIN_FOLLOWED = 0.3  # Of the corners. A score bug, which outlasts a cut, has few
 MIN_LIKENESS = 0.75  # Of two blurred pictures that could not be followed, for it to be a fast pan and no cut.
 
 
+def shrunken_grey(rgb: np.ndarray, working_size_px: np.ndarray) -> np.ndarray:
+    """In two steps, as averaging areas is quick only by a whole factor."""
+    size_px = (working_size_px // SHRINK).clip(8)
+    twice = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), 2 * size_px)
+    return cv2.resize(twice, size_px, interpolation=cv2.INTER_AREA)
+
+
 def move_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """From two shrunken grey pictures, in working pixels."""
     move, grown = _followed(before, after), np.diag([SHRINK, SHRINK, 1.0])

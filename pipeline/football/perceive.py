@@ -8,7 +8,7 @@ import numpy as np
 from shotbook.models.device import best_device
 from shotbook.models.weights import Weights
 from shotbook.pipeline.football.calibrate import Calibrator
-from shotbook.pipeline.football.camera import SHRINK, move_between
+from shotbook.pipeline.football.camera import move_between, shrunken_grey
 from shotbook.pipeline.football.detect import Detector
 from shotbook.pipeline.football.pitch import grassy
 from shotbook.pipeline.football.seen import BALL_SEEN, CUT, LOOK, PERSON, SURE_SCORE
@@ -69,9 +69,7 @@ class Perceiver(Watcher):
         people, balls = [np.zeros(0, PERSON)], [np.zeros(0, BALL_SEEN)]
         for frame in looked_at(frames):
             rgb = frame.rgb()
-            grey = cv2.resize(
-                cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (size_px // SHRINK).clip(8), interpolation=cv2.INTER_AREA
-            )
+            grey = shrunken_grey(rgb, size_px)
             move = CUT if before is None else move_between(before, grey)
             cut, before = bool(np.isnan(move[0, 0])), grey
             calibrates, reads = (
