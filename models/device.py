@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from shotbook import ShotbookError
-from shotbook.models.int8 import Int8Conv, suits
+from shotbook.models.int8 import Int8Conv, Int8Linear, suits
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.float32}
 
@@ -49,6 +49,8 @@ class Device:
             for name, layer in list(module.named_children()):
                 if suits(layer):
                     setattr(module, name, Int8Conv(layer))
+                elif type(layer) is nn.Linear:
+                    setattr(module, name, Int8Linear(layer))
         return network
 
     def hold[Network: nn.Module](self, network: Network) -> Network:

@@ -1,4 +1,4 @@
-"""Convolutions in 8-bit integers, which are twice as fast as fp32 on an x86 processor with no bf16.
+"""Layers in 8-bit integers, which are up to twice as fast as fp32 on an x86 processor with no bf16.
 
 Each input's range is measured as it comes, so any weights work with no calibration.
 """
@@ -45,3 +45,25 @@ class Int8Conv(nn.Module):
         return torch.ops.onednn.qconv_pointwise(
             rounded, step, zero, *kernels, *self.geometry, 1.0, 0, torch.float32, "none", [], ""
         )
+
+
+class Int8Linear(nn.Module):
+    """A transformer has a few very large tokens and channels, so each token has its own range."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        weight, self.bias = layer.weight.detach(), layer.bias
+        self.steps = weight.abs().amax(1).clamp(min=1e-12) / WEIGHT_LEVELS
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        rounded = (weight / self.steps[:, None]).round()
+        self.sums = rounded.sum(1) * self.steps
+        self.packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), None)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        lows, highs = inputs.amin(-1, keepdim=True), inputs.amax(-1, keepdim=True)
+        steps = (highs - lows).clamp(min=1e-12) / INPUT_LEVELS
+        levels = ((inputs - lows) / steps).add_(0.5).to(torch.uint8)
+        products = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, 0, self.packed, self.steps, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return torch.addcmul(self.bias, products, steps).addcmul_(lows, self.sums)

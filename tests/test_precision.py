@@ -10,7 +10,7 @@ from torch import nn
 
 from shotbook import ShotbookError
 from shotbook.models.device import Device, best_device
-from shotbook.models.int8 import Int8Conv, round_kernels
+from shotbook.models.int8 import Int8Conv, Int8Linear, round_kernels
 from shotbook.models.weights import choose_weights
 from shotbook.pipeline.table_tennis.calibrate import TableFinder
 from shotbook.pipeline.video import probe, read_frames
@@ -26,6 +26,15 @@ def test_int8_agrees_with_fp32_whatever_the_inputs_range(shape, least, scale):
     layer, inputs = nn.Conv2d(16, 24, *shape), (torch.rand(2, 16, 9, 12) + least) * scale
     expected = layer(inputs)
     assert (Int8Conv(layer)(inputs) - expected).abs().max() < 0.03 * expected.abs().max()
+
+
+@needs_avx2
+@torch.inference_mode()
+def test_a_huge_token_does_not_spoil_the_others():
+    torch.manual_seed(0)
+    layer, tokens = nn.Linear(384, 64), torch.randn(1, 4, 384) * torch.tensor([0, 0.1, 1, 1e3])[:, None] - 0.2
+    expected = layer(tokens)
+    assert ((Int8Linear(layer)(tokens) - expected).abs().amax(-1) < 0.04 * expected.abs().amax(-1)).all()
 
 
 @needs_avx2

@@ -30,9 +30,9 @@ def looked_at(take: Take) -> list[Frame]:
 class Judge:
     def __init__(self, weights: Weights, device: Device) -> None:
         self.device, self.network = device, device.hold(weights.load())
-        for looker in self.network.modules():
+        for looker in list(self.network.modules()):
             if isinstance(looker, Adapted):
-                looker.merge().to(device.dtype)  # Or every call would convert its weights anew.
+                device.for_every_frame(looker.merge()).to(device.dtype)  # Or every call would convert its weights anew.
 
     @torch.inference_mode()
     def __call__(self, look: np.ndarray, points_px: np.ndarray) -> tuple[float, np.ndarray]:
