@@ -76,6 +76,8 @@ def print_summary(summary: Summary) -> None:
         print(f"Dives: {summary.dives}")
     elif summary.people and not summary.shots:
         print(f"Rows of people: {summary.people}")
+    elif summary.shots and not summary.rallies:
+        print(f"Shots: {summary.shots}")
     else:
         print(f"Rallies: {summary.rallies}, shots: {summary.shots}")
     if summary.frames:
