@@ -25,13 +25,18 @@ def round_kernels(weights: torch.Tensor) -> torch.Tensor:
     return (floors + (ranks < (flat - floors).sum(2, keepdim=True).round())).view(weights.shape)
 
 
+def scales(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each output channel's step and zero point."""
+    steps = weight.abs().flatten(1).amax(1).clamp(min=1e-12) / WEIGHT_LEVELS
+    return steps, torch.zeros(len(weight), dtype=torch.long)
+
+
 class Int8Conv(nn.Module):
     def __init__(self, layer: nn.Conv2d) -> None:
         super().__init__()
         weight, self.bias = layer.weight.detach(), layer.bias
         self.geometry = layer.stride, layer.padding, layer.dilation, layer.groups
-        self.steps = weight.abs().amax((1, 2, 3)).clamp(min=1e-12) / WEIGHT_LEVELS
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.steps, self.zeros = scales(weight)
         rounded = round_kernels(weight / self.steps[:, None, None, None]).to(torch.int8).contiguous()
         self.packed = torch.ops.onednn.qconv_prepack(rounded, self.steps, 1.0, 0, *self.geometry)
 
@@ -53,8 +58,7 @@ class Int8Linear(nn.Module):
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
         weight, self.bias = layer.weight.detach(), layer.bias
-        self.steps = weight.abs().amax(1).clamp(min=1e-12) / WEIGHT_LEVELS
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.steps, self.zeros = scales(weight)
         rounded = (weight / self.steps[:, None]).round()
         self.sums = rounded.sum(1) * self.steps
         self.packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), None)
