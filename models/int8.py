@@ -57,7 +57,8 @@ class Int8Linear(nn.Module):
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        weight, self.bias = layer.weight.detach(), layer.bias
+        weight = layer.weight.detach()
+        self.bias = torch.zeros(len(weight)) if layer.bias is None else layer.bias
         self.steps, self.zeros = scales(weight)
         rounded = (weight / self.steps[:, None]).round()
         self.sums = rounded.sum(1) * self.steps

@@ -29,10 +29,11 @@ def test_int8_agrees_with_fp32_whatever_the_inputs_range(shape, least, scale):
 
 
 @needs_avx2
+@pytest.mark.parametrize("bias", [True, False])
 @torch.inference_mode()
-def test_a_huge_token_does_not_spoil_the_others():
+def test_a_huge_token_does_not_spoil_the_others(bias):
     torch.manual_seed(0)
-    layer, tokens = nn.Linear(384, 64), torch.randn(1, 4, 384) * torch.tensor([0, 0.1, 1, 1e3])[:, None] - 0.2
+    layer, tokens = nn.Linear(384, 64, bias), torch.randn(1, 4, 384) * torch.tensor([0, 0.1, 1, 1e3])[:, None] - 0.2
     expected = layer(tokens)
     assert ((Int8Linear(layer)(tokens) - expected).abs().amax(-1) < 0.04 * expected.abs().amax(-1)).all()
 
